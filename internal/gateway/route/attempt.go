@@ -1,0 +1,52 @@
+// Package route decides which provider, model and key answer a request, and what
+// happens when they fail. It never sees a prompt: only its size and needs.
+package route
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"outrigger/internal/base/llm"
+	"outrigger/internal/gateway/catalog"
+	"outrigger/internal/gateway/provider"
+)
+
+// A Need describes a request to the router.
+type Need struct {
+	Model        string // "auto", "auto-fast", a group, or provider/model
+	Conversation string
+	Tokens       int // an estimate of the prompt
+	MaxOutput    int // zero if the client set no limit
+	Tools        bool
+	Images       bool // the latest turn holds an image; older ones can be left out
+	Sealed       bool // the history holds signed reasoning, which a provider may refuse
+
+	// Patience is how long the client can wait for a cooling route to return.
+	Patience time.Duration
+	// Unattended marks an agent's task, which waits out rate limits however often
+	// they recur within Patience. Other callers get a few tries, then the 429.
+	Unattended bool
+}
+
+// A Target is where one attempt goes.
+type Target struct {
+	Provider  *provider.Provider
+	Model     *catalog.Model
+	Key       provider.Key
+	MaxOutput int  // the client's limit, lowered to what the route can give; zero for none
+	Unsealed  bool // the provider refused a signature, so send none
+}
+
+// A Result is what came of one attempt.
+type Result struct {
+	Err         error         // nil, a *wire.Refusal, one of wire's errors, or a transport's or context's error
+	Header      http.Header   // nil if no response came
+	Started     bool          // output reached the client, so no other route may be tried
+	FirstOutput time.Duration // from sending to the first output
+	Usage       llm.Usage     // what was used, also by an attempt that failed midway
+}
+
+// Try makes one attempt. To report that the client has gone, it returns an
+// error that wraps [context.Canceled].
+type Try func(context.Context, Target) Result
