@@ -72,6 +72,9 @@ const (
 	ThinkTags                           // reasoning arrives as <think> in the answer
 	ToolMarkup                          // tool calls may arrive as markup in the answer
 	SystemInPlace                       // system messages may stand mid-conversation
+	BudgetThinking                      // Messages thinking takes a budget, not an effort
+	PlainTools                          // only plain function tools are accepted
+	TextOnly                            // images and files are refused
 	endOfQuirks
 )
 
@@ -82,7 +85,7 @@ func quirkNames() []string {
 		"cache-key", "reasoning-required", "reasoning-field", "no-reasoning-replay", "thought-signatures",
 		"effort-object", "effort-switch", "effort-flag", "no-effort", "adaptive-thinking",
 		"subset-schemas", "branch-schemas", "json-object-only", "think-tags", "tool-markup",
-		"system-in-place",
+		"system-in-place", "budget-thinking", "plain-tools", "text-only",
 	}
 }
 

@@ -17,7 +17,8 @@ const (
 	Sealed                     // Seal closes the reasoning before it
 	Call                       // ID, Name, Namespace, Style, Seal
 	Arguments                  // Text is a fragment of the call's JSON arguments
-	Opaque                     // Raw is a whole block or item in the protocol of the request
+	Opaque                     // Raw is a block or item that only the protocol of the request has
+	Note                       // Extra or Raw adds to the output before it, in that protocol
 	Pause                      // nothing more has arrived yet: a good time to flush
 	Finish                     // Stop, Usage; Text is the stop sequence met, if known
 )
@@ -35,7 +36,7 @@ type Event struct {
 	Seal      Seal
 	Raw       rawjson.Value
 	Usage     *Usage
-	Extra     []rawjson.Field // unknown fields, when both ends speak one protocol
+	Extra     []rawjson.Field // unknown fields, when the route speaks the protocol of the request
 }
 
 // A Stop is the reason that a reply ended.

@@ -32,15 +32,21 @@ type Request struct {
 	Temperature rawjson.Value
 	TopP        rawjson.Value
 	Stop        []Text
+	Reason      bool // the client asked the model to reason
 	Effort      Effort
 	Budget      int // tokens of reasoning, when the client gave a number
 	Format      Format
 	CacheKey    string
 
+	Conversation string // empty means that the opening messages identify it
+	Unattended   bool   // an agent's task, which would rather wait than fail
+
 	// Origin is the protocol that the request came in. The Extra and Raw fields,
 	// here and below, are in that protocol and go only to a route that speaks it.
-	Origin dialect.Protocol
-	Extra  []rawjson.Field
+	Origin   dialect.Protocol
+	Extra    []rawjson.Field
+	RawTools rawjson.Value // Tools as the client declared them; whoever changes Tools clears it
+	Betas    string        // the protocol's optional features that the client asked for
 }
 
 // A Role says who speaks in a message. Tool results are parts of a User message.
@@ -70,7 +76,7 @@ const (
 	FilePart                      // as an image, with a Name
 	ReasoningPart                 // Text, Seal
 	CallPart                      // ID, Name, Namespace, Seal; Text is the arguments, a JSON object
-	ResultPart                    // ID, Parts, Failed
+	ResultPart                    // ID, Parts, Failed; Raw is the tools that a Search found
 	OpaquePart                    // Raw; Text says in words what it was, if that matters to a model
 )
 
@@ -99,21 +105,18 @@ const (
 	Function ToolStyle = iota
 	Freeform           // takes one string, which is its argument "input"
 	Search             // finds more tools; the client runs it
-	Hosted             // the provider runs it; only Raw describes it
+	Hosted             // the provider runs it; only RawTools describes it
 )
 
 // A Tool is something the model may call.
 type Tool struct {
 	Style       ToolStyle
-	Deferred    bool // offered only once a search has named it
 	Name        string
 	Namespace   string
 	Description Text
 	Schema      rawjson.Value
 	Strict      rawjson.Value // true, false or absent
 	Cache       rawjson.Value
-	Raw         rawjson.Value // the whole declaration, unless Style is Function
-	Extra       []rawjson.Field
 }
 
 // A ChoiceMode says whether the model must call a tool.

@@ -15,18 +15,20 @@ const (
 )
 
 // A Seal is data that a provider attaches to reasoning and wants back unchanged.
-// Any other account refuses it, so it travels through the client with its issuer.
+// Any other account refuses it, so it is never sent to one.
 type Seal struct {
 	Kind   SealKind
-	Issuer string // empty for a seal that did not pass through Outrigger
+	Issuer string // names the account; empty if unknown
 	Data   Text
 }
 
 const sealPrefix = "otr1."
 
-// Token returns the seal as one string, for a client to store and send back.
-func (s Seal) Token() Text {
-	if s.Issuer == "" {
+// Token returns the seal as one string, for a client to store and send back. A
+// seal of the client's native kind is left as it is, so that the conversation
+// can also go on without Outrigger.
+func (s Seal) Token(native SealKind) Text {
+	if s.Kind == native || s.Kind == 0 {
 		return s.Data
 	}
 	return Text(sealPrefix+string(rune(s.Kind))+s.Issuer+".") + s.Data
@@ -39,9 +41,11 @@ func ParseSeal(token Text, native SealKind) Seal {
 		return Seal{}
 	}
 	if rest, ok := strings.CutPrefix(string(token), sealPrefix); ok {
-		if head, data, ok := strings.Cut(rest, "."); ok && len(head) > 1 && !strings.Contains(head, `\`) {
+		if head, data, ok := strings.Cut(rest, "."); ok && head != "" && !strings.ContainsFunc(head, isNotWord) {
 			return Seal{Kind: SealKind(head[0]), Issuer: head[1:], Data: Text(data)}
 		}
 	}
 	return Seal{Kind: native, Data: token}
 }
+
+func isNotWord(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }

@@ -7,13 +7,14 @@
 package rawjson
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Text is the inside of a JSON string: escaped, without the quotes. Two Texts
-// concatenate to a Text. One that came from a [Reader] shares the input's memory.
+// concatenate to a Text. One that came from a [Node] shares the input's memory.
 type Text string
 
 // Value is one complete JSON value. The zero Value means absent.
@@ -21,6 +22,7 @@ type Value string
 
 // A Field is one member of an object.
 type Field struct {
+	In    string // which nested object it belongs to, by a name of the caller's choosing
 	Name  Text
 	Value Value
 }
@@ -46,9 +48,40 @@ func (t Text) Value() Value { return Value(`"` + t + `"`) }
 
 // IsObject reports whether v is one well-formed JSON object.
 func (v Value) IsObject() bool {
-	r := NewReader(string(v))
-	defer r.Release()
-	isObject := r.Kind() == '{'
-	r.Skip()
-	return r.End() == nil && isObject
+	doc, err := Parse(string(v))
+	if err != nil {
+		return false
+	}
+	defer doc.Release()
+	return doc.Root().IsObject()
+}
+
+// MapStrings returns v with f applied to each of its strings, names included.
+func (v Value) MapStrings(f func(Text) Text) Value {
+	doc, err := Parse(string(v))
+	if err != nil {
+		return v
+	}
+	defer doc.Release()
+	var out strings.Builder
+	copied := 0
+	for _, n := range doc.nodes {
+		if n.kind == '"' {
+			out.WriteString(string(v[copied : n.start+1]))
+			out.WriteString(string(f(Text(v[n.start+1 : n.end-1]))))
+			copied = int(n.end - 1)
+		}
+	}
+	out.WriteString(string(v[copied:]))
+	return Value(out.String())
+}
+
+// Has reports whether fields holds a top-level field of that name.
+func Has(fields []Field, name Text) bool {
+	return slices.ContainsFunc(fields, func(f Field) bool { return f.In == "" && f.Name == name })
+}
+
+// Within reports whether any of fields belongs to the nested object in.
+func Within(fields []Field, in string) bool {
+	return slices.ContainsFunc(fields, func(f Field) bool { return f.In == in })
 }

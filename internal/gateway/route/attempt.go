@@ -43,6 +43,7 @@ type Result struct {
 	Err         error         // nil, a *wire.Refusal, one of wire's errors, or a transport's or context's error
 	Header      http.Header   // nil if no response came
 	Started     bool          // output reached the client, so no other route may be tried
+	Adapted     bool          // Err named a field that the next attempt will leave out: try the same target again
 	FirstOutput time.Duration // from sending to the first output
 	Usage       llm.Usage     // what was used, also by an attempt that failed midway
 }

@@ -13,6 +13,12 @@ var (
 	ErrMalformed = errors.New("the reply was malformed")
 )
 
+// MaxCalls is the most tool calls that one reply may make.
+const MaxCalls = 1024
+
+// ErrTooManyCalls reports a reply past [MaxCalls]: a model caught in a loop.
+var ErrTooManyCalls = fmt.Errorf("%w: it makes more than %d tool calls", ErrMalformed, MaxCalls)
+
 // A Refusal is a failure in the provider's own words, not yet classified.
 type Refusal struct {
 	Status int    // zero for an error inside a reply whose status was 200

@@ -1,0 +1,132 @@
+// Package wire holds what the protocol codecs share: their contract, server-sent
+// events, and the ways in which a reply fails. Each protocol is a package below it.
+package wire
+
+import (
+	"crypto/rand"
+	"net/http"
+	"strings"
+
+	"outrigger/internal/base/dialect"
+	"outrigger/internal/base/llm"
+	"outrigger/internal/base/rawjson"
+)
+
+// A Codec translates one protocol to and from the llm vocabulary, on both sides
+// of the gateway. Three codecs therefore serve nine pairs.
+type Codec interface {
+	// Accept reads a client's request, and returns the Responder that answers it.
+	// Mistakes are reported through [rawjson.Node.Reject].
+	Accept(body rawjson.Node) (*llm.Request, Responder)
+	// WriteError writes the body of a failed response.
+	WriteError(w *rawjson.Writer, e *llm.Error)
+
+	// WriteRequest writes a request, already shaped for a route with these quirks.
+	WriteRequest(w *rawjson.Writer, req *llm.Request, quirks dialect.Quirk)
+	// NewDecoder returns a reader of one reply. If native, the client speaks this
+	// protocol too, and what the vocabulary lacks is passed on as it is.
+	NewDecoder(emit llm.Emit, native bool) Decoder
+}
+
+// A Responder writes one reply to a client, either whole or as a stream. It
+// keeps nothing of the request's memory.
+type Responder interface {
+	Whole(w *rawjson.Writer, r *llm.Reply)
+
+	Event(w *rawjson.Writer, e *llm.Event)
+	// Heartbeat keeps the client waiting. It may come before the first event.
+	Heartbeat(w *rawjson.Writer)
+	// Fail ends the stream with an error, and with no sign of success.
+	Fail(w *rawjson.Writer, e *llm.Error)
+}
+
+// A Decoder reads one reply from a provider and emits its output, without Start
+// or Finish. Calls come as the provider sent them, and may interleave.
+type Decoder interface {
+	Whole(body rawjson.Node) error
+	// Event reads one event of a stream, and reports whether it was the last.
+	Event(name string, data rawjson.Node) (last bool, err error)
+	// Ending returns the Finish event, with the usage so far, and whether the
+	// provider has said that the reply is complete.
+	Ending() (finish llm.Event, complete bool)
+}
+
+// Decode reads a client's request. Its error is an [*llm.Error].
+func Decode(codec Codec, body string) (*llm.Request, Responder, error) {
+	doc, err := rawjson.Parse(strings.TrimPrefix(body, byteOrderMark))
+	if err != nil {
+		return nil, nil, llm.Errorf(llm.Invalid, "The request body is not usable JSON: %s.", strings.TrimPrefix(err.Error(), "jsontext: "))
+	}
+	defer doc.Release()
+	if !doc.Root().IsObject() {
+		return nil, nil, llm.Errorf(llm.Invalid, "The request body must be a JSON object.")
+	}
+	req, responder := codec.Accept(doc.Root())
+	if err := doc.Mismatch(); err != nil {
+		return nil, nil, llm.Errorf(llm.Invalid, "Invalid request: %v.", err)
+	}
+	return req, responder, nil
+}
+
+// Status returns the HTTP status that makes a client retry, wait or stop as it should.
+func Status(kind llm.ErrorKind) int {
+	switch kind {
+	case llm.Limited:
+		return http.StatusTooManyRequests
+	case llm.Overflow, llm.Invalid:
+		return http.StatusBadRequest
+	case llm.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case llm.Unsupported:
+		return http.StatusUnsupportedMediaType
+	case llm.NotFound:
+		return http.StatusNotFound
+	case llm.Unauthorized:
+		return http.StatusUnauthorized
+	case llm.Denied:
+		return http.StatusForbidden
+	default:
+		return http.StatusServiceUnavailable
+	}
+}
+
+// NewID returns a random identifier with the given prefix.
+func NewID(prefix llm.Text) llm.Text { return prefix + llm.Text(rand.Text()) }
+
+// Refused returns the failure that a provider reported inside a reply.
+func Refused(holder rawjson.Node) error { return &Refusal{Body: string(holder.Value())} }
+
+// An Output passes a decoder's events on, and keeps the first error.
+type Output struct {
+	Emit   llm.Emit
+	Native bool // the client speaks the provider's protocol
+	Err    error
+}
+
+// Send emits e, unless an earlier event failed.
+func (o *Output) Send(e llm.Event) {
+	if o.Err == nil {
+		o.Err = o.Emit(e)
+	}
+}
+
+// SendText emits a fragment of text, reasoning or arguments, unless it is empty.
+func (o *Output) SendText(kind llm.EventKind, index int, text llm.Text) {
+	if text != "" {
+		o.Send(llm.Event{Kind: kind, Index: index, Text: text})
+	}
+}
+
+// Unknown appends the fields of n that were not read, if the client can use them.
+func (o *Output) Unknown(fields []rawjson.Field, n rawjson.Node, in string) []rawjson.Field {
+	if !o.Native {
+		return fields
+	}
+	return n.Rest(fields, in)
+}
+
+// Attachment returns a part of a message that only its own protocol can carry.
+func Attachment(n rawjson.Node) llm.Part {
+	note := "[Content of type " + n.Get("type").Text() + " was left out: this model cannot receive it.]"
+	return llm.Part{Kind: llm.OpaquePart, Raw: n.Value(), Text: note}
+}
