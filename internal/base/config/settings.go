@@ -11,6 +11,7 @@ import (
 // Settings is everything in config.toml, with defaults filled in. A loaded
 // value is never modified.
 type Settings struct {
+	Version      int                 `toml:"version"` // of the file's format
 	Listen       string              `toml:"listen"`
 	Language     string              `toml:"language"`      // "en" or "zh"; empty follows the locale
 	DefaultModel string              `toml:"default_model"` // what launchers attach
@@ -21,6 +22,8 @@ type Settings struct {
 	Models       Models              `toml:"models"`
 	Providers    map[string]Provider `toml:"providers"`
 	Groups       map[string]Group    `toml:"groups"`
+
+	source *Document // what was parsed, for locating mistakes; nil for the defaults
 }
 
 // Timeouts bound the waiting for providers.
@@ -59,6 +62,7 @@ type Provider struct {
 	Trains      *bool            `toml:"trains"`
 	Allowed     *bool            `toml:"allowed"` // the user's yes or no; nil until asked
 	Region      string           `toml:"region"`
+	Account     string           `toml:"account"` // for a preset whose address holds an account id
 	Limits      []Limit          `toml:"limits"`
 	Quirks      []dialect.Quirk  `toml:"quirks"`
 	FirstOutput Duration         `toml:"first_output"`
@@ -103,5 +107,18 @@ type Group struct {
 	Budget Budget   `toml:"budget"`
 }
 
-// A Duration is written as "90s", "5h", or a word such as "minute" or "day".
-type Duration struct{ time.Duration }
+// Default returns the settings of an empty file.
+func Default() *Settings {
+	return &Settings{
+		Version:      version,
+		Listen:       "127.0.0.1:8941",
+		DefaultModel: "auto",
+		Mask:         "training",
+		Timeouts: Timeouts{
+			FirstOutput: Duration{90 * time.Second},
+			Stall:       Duration{90 * time.Second},
+			Reasoning:   Duration{10 * time.Minute},
+			Wait:        Duration{70 * time.Minute},
+		},
+	}
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// lockPatience outlasts the slowest holder, which is a token refresh.
+const lockPatience = 45 * time.Second
+
+// Lock waits for the exclusive right to change path, among goroutines and
+// processes alike. The system releases it if the process dies.
+func Lock(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		if ctx.Err() != nil {
+			return nil, fmt.Errorf("another Outrigger process is holding %s: try again, or stop that process", lock.Path())
+		}
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// WriteFile replaces the file at path with one that only its owner can read. A
+// reader sees the old contents or the new, never a mixture. A symbolic link is
+// followed, so that a file kept among the user's dotfiles stays there.
+func WriteFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("saving %s: %w", path, err), os.Remove(f.Name()))
+	}
+	return nil
+}
