@@ -1,0 +1,122 @@
+// Package host is what the coding agents that Outrigger launches have in common.
+// Each agent has a package below this one, which turns a [Request] into a [Launch]
+// and changes nothing itself.
+package host
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ClaudePrefix goes before our model names in Claude Code, whose menu keeps only
+// the names that contain "claude". The gateway accepts a name with or without it.
+const ClaudePrefix = "claude-outrigger/"
+
+// ProviderID is our name in an agent's settings. Agents save it with each
+// conversation, and hide or cannot open those of another id, so it never changes.
+const ProviderID = "outrigger"
+
+// TokenVariable carries the agents' token to a host that can read it from there.
+const TokenVariable = "OUTRIGGER_API_KEY"
+
+// A Host is one coding agent.
+type Host struct {
+	Command string // its program, and our subcommand
+	Title   string
+	Install string // a command that installs it
+	Attach  func(Request) (Launch, error)
+}
+
+// A Request says what to attach to a host.
+type Request struct {
+	URL   string // the server's root, without /v1
+	Token string // the agents' token
+
+	Main     Model
+	Small    Model // for titles and other small calls
+	Subagent Model
+	Menu     []Model
+	Chosen   bool          // the user named Main, so it beats a resumed conversation's model
+	Wait     time.Duration // the longest that the server may hold a request
+
+	Args    []string                 // the user's own, for the host
+	Getenv  func(name string) string // the user's environment
+	Version func() (string, error)   // what the host prints for --version
+	Dir     string                   // where the launch's files will be written
+}
+
+// Models returns the menu, led by the attached models even if it hides them.
+func (r Request) Models() []Model {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(append([]Model{r.Main, r.Small, r.Subagent}, r.Menu...), func(m Model) bool {
+		repeated := seen[m.ID]
+		seen[m.ID] = true
+		return repeated
+	})
+}
+
+// TimeoutMillis is what a host's own timeouts are raised to. The server watches
+// for stalls, so the host need only outlast a wait and the reply that follows it.
+func (r Request) TimeoutMillis() int64 { return (r.Wait + 30*time.Minute).Milliseconds() }
+
+// A Model is one name that a host can ask for. Zero numbers are unknown.
+type Model struct {
+	ID                string
+	Window, MaxOutput int
+	Images, Reasoning bool
+}
+
+// What a host is told of a model that publishes no limits. Left alone, Claude Code
+// assumes a million tokens. If this is still too much, the overflow makes it compact.
+const (
+	assumedWindow = 128_000
+	assumedOutput = 16_384
+)
+
+// Limits returns the window and the output limit to tell a host. Hosts set the
+// output limit aside from the window, so a limit near the window's size would have
+// them compact on every turn.
+func (m Model) Limits() (window, output int) {
+	window = cmp.Or(m.Window, assumedWindow)
+	share := window / 4
+	if window < 64_000 {
+		share = window / 8
+	}
+	return window, min(cmp.Or(m.MaxOutput, assumedOutput), share)
+}
+
+// A Launch is how to run a host.
+type Launch struct {
+	Args  []string          // all of them; never the token, since other users can read these
+	Env   map[string]string // set over the user's environment
+	Files []File            // to be written first, for the user's eyes only
+}
+
+// A File is one that a launch needs.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// JSONFile names a file after its content, so that launches which run at the same
+// time never overwrite each other's.
+func (r Request) JSONFile(kind string, data []byte) File {
+	sum := sha256.Sum256(data)
+	return File{Path: filepath.Join(r.Dir, fmt.Sprintf("%s-%x.json", kind, sum[:8])), Data: data}
+}
+
+// Direct returns the variables that keep a client's requests to serverURL, with
+// their prompts and token, away from the user's proxy.
+func Direct(serverURL string, getenv func(string) string) map[string]string {
+	list := cmp.Or(getenv("no_proxy"), getenv("NO_PROXY"))
+	if u, err := url.Parse(serverURL); err == nil && list != "*" && !slices.Contains(strings.Split(list, ","), u.Hostname()) {
+		list = strings.TrimPrefix(list+","+u.Hostname(), ",")
+	}
+	return map[string]string{"NO_PROXY": list, "no_proxy": list}
+}
