@@ -35,8 +35,8 @@ func (s *scanner) operator(at int) {
 		next++
 	}
 	start := s.span(next, blank)
-	// NAME=value, as in an environment file, cannot be an expression.
-	env := s.text[at] == '=' && start == at+1 && s.is(at-1, capitals) && name == strings.ToUpper(name)
+	// In NAME=value and --name=value, the value cannot be an expression.
+	env := s.text[at] == '=' && start == at+1 && s.is(at-1, alphanumeric) && (name == strings.ToUpper(name) || strings.HasPrefix(name, "--"))
 	if holds == envToken && name != strings.ToUpper(name) {
 		return
 	}
@@ -116,28 +116,48 @@ func (s *scanner) quoted(opening int, holds holding, env bool) {
 // bare reads a value without quotes, which in source code would be an expression.
 func (s *scanner) bare(start int, holds holding, env bool) {
 	end := s.span(start, value)
-	v, rest := strings.TrimRight(s.text[start:end], "."), s.text[end:]
-	if n := strings.LastIndex(v, "://"); n >= 0 {
+	if n := strings.LastIndex(s.text[start:end], "://"); n >= 0 {
 		s.read = start + n // a URL, which is read from its colon
 		return
 	}
-	s.read = end
-	if !env && rest != "" && strings.IndexByte("([{<", rest[0]) >= 0 {
-		return
+	if env && holds == password { // any character may be in it, if it runs to the end of the line
+		const longest = 128
+		line := s.text[end:min(end+longest, len(s.text))]
+		n := strings.IndexFunc(line+" ", func(r rune) bool { return r <= ' ' || r > '~' || s.rules.classes[r]&(quote|backslash) != 0 })
+		if n > 0 && s.endsLine(end+n) && strings.IndexByte("),;", line[n-1]) < 0 {
+			end += n
+		}
 	}
-	endsLine := rest == "" || strings.IndexByte("\r\n\\", rest[0]) >= 0 || strings.HasPrefix(rest, " #")
-	// A setting's value ends its line, has a digit, and is no field of an object.
-	setting := holds == password && endsLine && strings.ContainsAny(v, "0123456789") && !strings.ContainsAny(v, "._")
-	if (env || setting || len(v) >= 16 && s.opaque(v)) && s.secretValue(v, holds, env) {
+	s.read = end
+	v := strings.TrimRight(s.text[start:end], ".")
+	if s.secretValue(v, holds, env) && (env || s.setting(v, start, holds)) {
 		s.add(start, start+len(v), Assignment)
 	}
+}
+
+// setting reports whether a bare value is a literal, as in YAML or a query, and not
+// a variable or a call.
+func (s *scanner) setting(v string, start int, holds holding) bool {
+	next := s.text[start+len(v) : min(start+len(v)+1, len(s.text))]
+	if strings.ContainsAny(next, "([{<") || s.announces(strings.TrimRight(v, "0123456789")) != nothing {
+		return false // a call, or a name such as newPassword2
+	}
+	ends := s.endsLine(start+len(v)) || s.text[start-1] == '=' && strings.ContainsAny(next, "&;\"'")
+	return len(v) >= 16 && s.opaque(v) ||
+		holds == password && ends && strings.ContainsAny(v, "0123456789") && !strings.ContainsAny(v, "._")
+}
+
+// endsLine reports whether only blanks and a comment follow on the line.
+func (s *scanner) endsLine(at int) bool {
+	at = s.span(at, blank)
+	return at == len(s.text) || strings.IndexByte("\r\n\\#"+boundary, s.text[at]) >= 0
 }
 
 // secretValue reports whether a value under a credential's name could be one.
 func (s *scanner) secretValue(v string, holds holding, env bool) bool {
 	const shortestPassword, shortestToken = 6, 12
 	switch {
-	case len(v) < shortestPassword, s.standIn(v), strings.Contains(v, "://"):
+	case len(v) < shortestPassword, v[0] == '\\', s.standIn(v), strings.Contains(v, "://"):
 		return false
 	case strings.IndexByte("/~.=:", v[0]) >= 0 && (len(v) < 2*shortestToken || strings.Contains(v, ".") || !s.opaque(v)):
 		return false // a path, or the rest of an operator

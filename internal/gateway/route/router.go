@@ -1,0 +1,110 @@
+package route
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"outrigger/internal/base/store"
+	"outrigger/internal/gateway/catalog"
+	"outrigger/internal/gateway/ledger"
+	"outrigger/internal/gateway/provider"
+)
+
+// Options are what a [Router] works with. Only Log may be left out.
+type Options struct {
+	Path      string // its database, which keeps cooldowns and counts across restarts
+	Catalog   *catalog.Catalog
+	Providers *provider.Registry
+	Ledger    *ledger.Ledger
+	Log       *slog.Logger
+}
+
+// A Router is safe for concurrent use. One lock guards all that it knows, so that
+// checking an allowance or a budget and drawing on it are a single step.
+type Router struct {
+	catalog   *catalog.Catalog
+	providers *provider.Registry
+	ledger    *ledger.Ledger
+	log       *slog.Logger
+	db        *sql.DB
+
+	life    context.Context // ends at Close
+	end     context.CancelFunc
+	lookups sync.WaitGroup // of balances
+	saving  sync.Mutex     // held for a whole save, and before mu
+	lastID  atomic.Int64
+	relief  atomic.Uint64 // counts the events that may free a route early
+
+	mu       sync.Mutex
+	plan     *plan
+	records  map[recordID]*record
+	unsaved  []*record
+	saver    *time.Timer // not nil while a save is due
+	memories memories
+	spending spending
+	waiting  map[*request]Waiter
+	zones    map[string]*time.Location
+	tick     uint64 // counts attempts, to tell those begun before a failure from those after
+}
+
+// Open returns a router that carries on from the state saved at o.Path.
+func Open(o Options) (*Router, error) {
+	db, err := store.Open(o.Path, []string{schema})
+	if err != nil {
+		return nil, fmt.Errorf("opening the routing state: %w", err)
+	}
+	r := &Router{
+		catalog: o.Catalog, providers: o.Providers, ledger: o.Ledger, log: o.Log, db: db,
+		records: map[recordID]*record{}, waiting: map[*request]Waiter{}, zones: map[string]*time.Location{},
+	}
+	if r.log == nil {
+		r.log = slog.New(slog.DiscardHandler)
+	}
+	r.life, r.end = context.WithCancel(context.Background())
+	now := clock()
+	r.lastID.Store(now.UnixMicro()) // ids stay unique across restarts
+	if err := errors.Join(r.load(now), r.spending.load(r.life, r.ledger, now)); err != nil {
+		r.end()
+		return nil, errors.Join(fmt.Errorf("reading the routing state: %w", err), db.Close())
+	}
+	return r, nil
+}
+
+// Close ends all waiting and saves the state. The ledger stays open.
+func (r *Router) Close() error {
+	r.mu.Lock()
+	r.end()
+	r.mu.Unlock()
+	r.lookups.Wait()
+	return errors.Join(r.save(), r.db.Close())
+}
+
+// Forget drops a provider's cooldowns, suspensions, balances and learned windows,
+// because the user has acted. What was counted against its allowances stays.
+func (r *Router) Forget(providerName string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, rec := range r.records {
+		if id.provider == providerName && !rec.blank() {
+			rec.Cooldowns, rec.Gauges, rec.Health.Failure = nil, nil, 0
+			rec.lesson, rec.streak = lesson{}, streak{}
+			r.touch(rec)
+		}
+		if id.provider == providerName {
+			for _, p := range rec.purses {
+				p.known, p.checked = false, time.Time{}
+			}
+		}
+	}
+	r.relief.Add(1)
+}
+
+// clock returns the time by the wall clock alone. The monotonic clock stands
+// still while a laptop sleeps, and providers' clocks do not.
+func clock() time.Time { return time.Now().Round(0) }
