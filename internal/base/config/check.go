@@ -129,13 +129,18 @@ func (r *reader) checkLimit(path []string, l Limit) {
 
 func (r *reader) checkGroup(path []string, g Group) {
 	r.checkName(path)
-	if name := strings.ToLower(path[1]); name == "auto" || name == "auto-fast" {
+	automatic := func(name string) bool { return strings.EqualFold(name, "auto") || strings.EqualFold(name, "auto-fast") }
+	if automatic(path[1]) {
 		r.fail(path, "this name is built in: choose another, or rank its routes under [routing]")
 	}
 	if len(g.Routes) == 0 {
 		r.fail(under(path, "routes"), `needs at least one route, such as ["deepseek/deepseek-chat"]`)
 	}
 	for i, route := range g.Routes {
+		if automatic(route) {
+			g.Routes[i] = strings.ToLower(route)
+			continue
+		}
 		provider, model, _ := strings.Cut(route, "/")
 		provider, model = strings.ToLower(strings.TrimSpace(provider)), strings.TrimSpace(model)
 		if provider == "" || !ValidModelID(model) {

@@ -3,6 +3,7 @@
 package provider
 
 import (
+	"net/url"
 	"time"
 
 	"outrigger/internal/base/config"
@@ -27,10 +28,43 @@ type Provider struct {
 	// Blocked is empty if the provider may be used. Otherwise it says why not,
 	// and which command the user should run.
 	Blocked string
+	State   State // the same, for programs
+
+	Preset   *Preset         // never nil
+	Site     Site            // the preset's, for the chosen region
+	Settings config.Provider // what the user wrote
+	Written  bool            // config.toml has a table for it
+
+	base        *url.URL
+	endpoints   map[dialect.Protocol]*url.URL
+	credentials map[string]*credential // by Key.ID
 }
+
+// A State says whether a provider may be used, or what it lacks first.
+type State string
+
+// The states of a provider.
+const (
+	Ready        State = "ready"
+	NeedsKey     State = "needs-key"
+	NeedsAccount State = "needs-account"
+	NeedsConsent State = "needs-consent" // it trains on prompts, or is a local server that nobody chose
+	Refused      State = "off"           // the user said no
+	Offline      State = "offline"
+)
+
+// Custom reports whether the provider has no preset.
+func (p *Provider) Custom() bool { return p.Preset.Name == "" }
+
+// Loopback reports whether the provider listens on this machine. Unlike a Local
+// one, it may be a relay to a hosted service.
+func (p *Provider) Loopback() bool { return config.Loopback(p.base.Hostname()) }
+
+// HasKey reports whether the pool holds a real credential.
+func (p *Provider) HasKey() bool { return len(p.Keys) > 0 && p.Keys[0].ID != noKey }
 
 // A Key names one credential without holding it.
 type Key struct {
-	ID    string // stable across restarts, and safe to store and show
-	Label string // where it came from, for people
+	ID    string `json:"id"`    // stable across restarts, and safe to store and show
+	Label string `json:"label"` // where it came from, for people
 }
