@@ -75,6 +75,7 @@ const (
 	BudgetThinking                      // Messages thinking takes a budget, not an effort
 	PlainTools                          // only plain function tools are accepted
 	TextOnly                            // images and files are refused
+	NoParallelField                     // parallel_tool_calls is refused
 	endOfQuirks
 )
 
@@ -85,7 +86,7 @@ func quirkNames() []string {
 		"cache-key", "reasoning-required", "reasoning-field", "no-reasoning-replay", "thought-signatures",
 		"effort-object", "effort-switch", "effort-flag", "no-effort", "adaptive-thinking",
 		"subset-schemas", "branch-schemas", "json-object-only", "think-tags", "tool-markup",
-		"system-in-place", "budget-thinking", "plain-tools", "text-only",
+		"system-in-place", "budget-thinking", "plain-tools", "text-only", "no-parallel-field",
 	}
 }
 

@@ -19,6 +19,9 @@ type Reply struct {
 	text strings.Builder // of the last part
 }
 
+// AboutPart is the Name of a Note that describes the last part, not the reply.
+const AboutPart = "part"
+
 // Add takes in one event. It is an [Emit].
 func (r *Reply) Add(e Event) error {
 	switch e.Kind {
@@ -37,7 +40,11 @@ func (r *Reply) Add(e Event) error {
 	case Opaque:
 		r.open(Part{Kind: OpaquePart, Raw: e.Raw})
 	case Note:
-		r.Extra = append(r.Extra, e.Extra...)
+		if last := len(r.Parts) - 1; last >= 0 && e.Name == AboutPart {
+			r.Parts[last].Extra = append(r.Parts[last].Extra, e.Extra...)
+		} else {
+			r.Extra = append(r.Extra, e.Extra...)
+		}
 	case Finish:
 		r.Stop, r.StopSequence, r.Usage, r.Extra = e.Stop, e.Text, *e.Usage, append(r.Extra, e.Extra...)
 	case Pause:

@@ -151,3 +151,13 @@ type Format struct {
 	Schema rawjson.Value // absent means any JSON object
 	Strict rawjson.Value
 }
+
+// Holds reports whether m, or a tool result in it, has a part of the given kind.
+func (m *Message) Holds(kind PartKind) bool {
+	for i := range m.Parts {
+		if m.Parts[i].Kind == kind || Contains(m.Parts[i].Parts, kind) {
+			return true
+		}
+	}
+	return false
+}

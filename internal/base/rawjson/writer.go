@@ -14,7 +14,7 @@ type Writer struct{ Bytes []byte }
 func (w *Writer) member(name string) {
 	if n := len(w.Bytes); n > 0 {
 		// A space or newline ends whatever frames the JSON: no value ends in one.
-		if c := w.Bytes[n-1]; c != '{' && c != '[' && c != ' ' && c != '\n' {
+		if c := w.Bytes[n-1]; c != '{' && c != '[' && c != ':' && c != ' ' && c != '\n' {
 			w.Bytes = append(w.Bytes, ',')
 		}
 	}
@@ -117,7 +117,7 @@ func (w *Writer) Texts(name string, list []Text) *Writer {
 	return w.EndArray()
 }
 
-// Field writes one member.
+// Field writes one member. If it has no value, the next value written is its own.
 func (w *Writer) Field(f Field) *Writer {
 	return w.Text("", f.Name).Append(":").Append(string(f.Value))
 }

@@ -93,40 +93,17 @@ func Status(kind llm.ErrorKind) int {
 // NewID returns a random identifier with the given prefix.
 func NewID(prefix llm.Text) llm.Text { return prefix + llm.Text(rand.Text()) }
 
-// Refused returns the failure that a provider reported inside a reply.
-func Refused(holder rawjson.Node) error { return &Refusal{Body: string(holder.Value())} }
-
-// An Output passes a decoder's events on, and keeps the first error.
-type Output struct {
-	Emit   llm.Emit
-	Native bool // the client speaks the provider's protocol
-	Err    error
-}
-
-// Send emits e, unless an earlier event failed.
-func (o *Output) Send(e llm.Event) {
-	if o.Err == nil {
-		o.Err = o.Emit(e)
-	}
-}
-
-// SendText emits a fragment of text, reasoning or arguments, unless it is empty.
-func (o *Output) SendText(kind llm.EventKind, index int, text llm.Text) {
-	if text != "" {
-		o.Send(llm.Event{Kind: kind, Index: index, Text: text})
-	}
-}
-
-// Unknown appends the fields of n that were not read, if the client can use them.
-func (o *Output) Unknown(fields []rawjson.Field, n rawjson.Node, in string) []rawjson.Field {
-	if !o.Native {
-		return fields
-	}
-	return n.Rest(fields, in)
-}
-
 // Attachment returns a part of a message that only its own protocol can carry.
 func Attachment(n rawjson.Node) llm.Part {
 	note := "[Content of type " + n.Get("type").Text() + " was left out: this model cannot receive it.]"
 	return llm.Part{Kind: llm.OpaquePart, Raw: n.Value(), Text: note}
+}
+
+// ArgumentsObject returns a call's arguments for a protocol that carries them as
+// an object. Arguments that were cut short are no object, and give an empty one.
+func ArgumentsObject(arguments llm.Text) rawjson.Value {
+	if object := rawjson.Value(arguments.Plain()); object != "" && object.IsObject() {
+		return object
+	}
+	return "{}"
 }

@@ -88,7 +88,7 @@ func (d *decoder) unknown(body, choice, message rawjson.Node) {
 	choice.Get("index")
 	message.Get("role")
 	var scratch [8]rawjson.Field
-	d.finish.Extra = latest(d.finish.Extra, body.Rest(scratch[:0], ""))
+	d.finish.Extra = wire.Latest(d.finish.Extra, body.Rest(scratch[:0], ""))
 	if extra := message.Rest(choice.Rest(nil, "choice"), "message"); extra != nil {
 		d.Send(llm.Event{Kind: llm.Note, Extra: extra})
 	}
@@ -209,5 +209,5 @@ func (d *decoder) readUsage(n rawjson.Node) {
 		Reasoning:  completion.Get("reasoning_tokens").Count(),
 		Cost:       max(n.Peek("cost").Float(), 0),
 	}
-	d.finish.Extra = latest(d.finish.Extra, d.Unknown(d.Unknown(d.Unknown(nil, n, "usage"), prompt, "prompt"), completion, "completion"))
+	d.finish.Extra = wire.Latest(d.finish.Extra, d.Unknown(d.Unknown(d.Unknown(nil, n, "usage"), prompt, "prompt"), completion, "completion"))
 }

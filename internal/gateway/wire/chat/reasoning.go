@@ -5,6 +5,7 @@ import (
 
 	"outrigger/internal/base/llm"
 	"outrigger/internal/base/rawjson"
+	"outrigger/internal/gateway/wire"
 )
 
 // Chat has no standard for reasoning. Its text is "reasoning_content" or
@@ -99,7 +100,7 @@ func (d *details) add(entries rawjson.Node) (text llm.Text) {
 			entry.pieces, text = append(entry.pieces, piece), text+piece
 		}
 		entry.signed = n.Peek("signature").Text() != ""
-		entry.fields = latest(entry.fields, n.Rest(nil, ""))
+		entry.fields = wire.Latest(entry.fields, n.Rest(nil, ""))
 	}
 	return text
 }
@@ -117,17 +118,4 @@ func (d *details) take() llm.Seal {
 	}
 	d.entries = nil
 	return llm.Seal{Kind: llm.Details, Data: rawjson.Quote(string(w.EndArray().Bytes))}
-}
-
-// latest adds fields to kept, replacing those of the same name.
-func latest(kept, fields []rawjson.Field) []rawjson.Field {
-	const most = 64 // bounds the search below
-	for _, f := range fields {
-		if i := slices.IndexFunc(kept, func(k rawjson.Field) bool { return k.In == f.In && k.Name == f.Name }); i >= 0 {
-			kept[i] = f
-		} else if len(kept) < most {
-			kept = append(kept, f)
-		}
-	}
-	return kept
 }

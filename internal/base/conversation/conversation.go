@@ -1,0 +1,38 @@
+// Package conversation says which conversation a request belongs to. Routing
+// keeps each on its route, and the ledger adds up its usage.
+package conversation
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"outrigger/internal/base/llm"
+)
+
+const longestID = 128
+
+// ID returns the id of req's conversation: the one that its client gave, or else
+// a hash of its opening messages. It is safe in a header, a log and a terminal.
+func ID(req *llm.Request) string {
+	if id := req.Conversation; id != "" {
+		if len(id) <= longestID && !strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }) {
+			return id
+		}
+		return derived(xxhash.Sum64String(id))
+	}
+	var opening xxhash.Digest
+	opening.Reset()
+	for _, m := range req.Messages {
+		if m.Role == llm.Assistant {
+			break
+		}
+		for i := range m.Parts {
+			_, _ = opening.WriteString(string(m.Parts[i].Text)) // it never fails
+		}
+	}
+	return derived(opening.Sum64())
+}
+
+func derived(sum uint64) string { return "c-" + strconv.FormatUint(sum, 36) }
