@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"outrigger/internal/base/config"
+	"outrigger/internal/front/admin"
+	"outrigger/internal/gateway/ledger"
+)
+
+func (p *program) usageCommand() *cobra.Command {
+	var by, since string
+	cmd := &cobra.Command{
+		Use:   "usage",
+		Short: "Show tokens and cost by day, model or conversation",
+		Example: "  outrigger usage --by model --since 7d\n" +
+			"  outrigger usage --by conversation --since today --json",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			grouping := ledger.Grouping(strings.ToLower(strings.TrimSpace(by)))
+			if !slices.Contains([]ledger.Grouping{ledger.ByDay, ledger.ByModel, ledger.ByConversation}, grouping) {
+				return usagef("--by takes day, model or conversation, not %q", by)
+			}
+			first, err := firstDay(since, time.Now())
+			if err != nil {
+				return err
+			}
+			totals, err := p.totals(cmd.Context(), grouping, first)
+			if err != nil {
+				return err
+			}
+			return p.print(totals, func(w io.Writer) { writeUsage(w, grouping, totals) })
+		},
+	}
+	cmd.Flags().StringVar(&by, "by", "day", "day, model or conversation")
+	cmd.Flags().StringVar(&since, "since", "30d", "the first day: a date such as 2027-01-31, a number of days such as 7d, today, month or all")
+	return p.jsonFlag(cmd)
+}
+
+// firstDay reads --since. A number of days includes today.
+func firstDay(text string, now time.Time) (time.Time, error) {
+	word := strings.ToLower(strings.TrimSpace(text))
+	switch word {
+	case "all":
+		return time.Time{}, nil
+	case "today":
+		return now, nil
+	case "month":
+		return now.AddDate(0, 0, 1-now.Day()), nil
+	}
+	number, isDays := strings.CutSuffix(word, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); isDays && err == nil && days > 0 {
+		return now.AddDate(0, 0, 1-int(days)), nil
+	}
+	date, err := time.ParseInLocation(time.DateOnly, word, time.Local)
+	if err != nil {
+		return date, usagef("--since takes a date such as 2027-01-31, a number of days such as 7d, today, month or all, not %q", text)
+	}
+	return date, nil
+}
+
+// totals reads the ledger itself, so it needs no server and starts none.
+func (p *program) totals(ctx context.Context, by ledger.Grouping, since time.Time) ([]ledger.Total, error) {
+	home, err := config.Home()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(home, "ledger.db")
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	server, err := p.running(ctx)
+	if server != nil && err == nil {
+		err = server.Call(ctx, admin.OpFlush, struct{}{}, &struct{}{})
+	}
+	if err != nil {
+		p.notef("The latest requests may be missing: %v", err)
+	}
+	l, err := ledger.Open(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	totals, err := l.Totals(ctx, by, since)
+	return totals, errors.Join(err, l.Close())
+}
+
+func writeUsage(w io.Writer, by ledger.Grouping, totals []ledger.Total) {
+	if len(totals) == 0 {
+		fmt.Fprintln(w, "No requests in this period.")
+		return
+	}
+	rows := [][]string{{strings.ToUpper(string(by)), "ANSWERED", "FAILED", "INPUT", "CACHED", "OUTPUT", "COST", "FIRST OUTPUT"}}
+	sum := ledger.Total{Name: "total"}
+	for _, t := range totals {
+		rows = append(rows, usageRow(t))
+		sum.Answered, sum.Failed, sum.Cost = sum.Answered+t.Answered, sum.Failed+t.Failed, sum.Cost+t.Cost
+		sum.Input, sum.CacheRead, sum.Output = sum.Input+t.Input, sum.CacheRead+t.CacheRead, sum.Output+t.Output
+		sum.Estimated, sum.Unpriced = sum.Estimated+t.Estimated, sum.Unpriced+t.Unpriced
+	}
+	if len(totals) > 1 {
+		rows = append(rows, usageRow(sum))
+	}
+	table(w, rows)
+	if sum.Estimated > 0 {
+		fmt.Fprintln(w, "~ includes estimates, where a provider gave no count")
+	}
+	if sum.Unpriced > 0 {
+		fmt.Fprintln(w, "+ leaves out paid models whose price is unknown; set input_price and output_price in config.toml")
+	}
+}
+
+func usageRow(t ledger.Total) []string {
+	var about, more, latency string
+	if t.Estimated > 0 {
+		about = "~"
+	}
+	if t.Unpriced > 0 {
+		more = "+"
+	}
+	if t.FirstOutputMS > 0 {
+		latency = fmt.Sprintf("%.2fs", float64(t.FirstOutputMS)/1000)
+	}
+	return []string{
+		cmp.Or(t.Name, "(none)"), fmt.Sprint(t.Answered), fmt.Sprint(t.Failed),
+		about + fmt.Sprint(t.Input), fmt.Sprintf("%d%%", 100*t.CacheRead/max(t.Input, 1)), about + fmt.Sprint(t.Output),
+		fmt.Sprintf("$%.4f%s", t.Cost, more), latency,
+	}
+}
