@@ -12,6 +12,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"outrigger/internal/host/claude"
+	"outrigger/internal/host/codex"
+	"outrigger/internal/host/opencode"
 )
 
 // A program is one run of the command line.
@@ -29,7 +33,17 @@ func Main(version string) int {
 }
 
 func (p *program) commands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		p.launchCommand(claude.Host()),
+		p.launchCommand(codex.Host()),
+		p.launchCommand(opencode.Host()),
+		p.envCommand(),
+		p.tokenCommand(),
+		p.serveCommand(),
+		p.stopCommand(),
+		p.statusCommand(),
+		p.usageCommand(),
+	}
 }
 
 func (p *program) run(ctx context.Context, args []string) int {

@@ -1,0 +1,67 @@
+// Package admin is what commands ask of the server. Each operation is a POST of
+// JSON under /admin/, answered with JSON or with an error in plain text. The
+// server's door has checked for the person's token.
+package admin
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+
+	"outrigger/internal/app"
+	"outrigger/internal/front/daemon"
+)
+
+// maxBody bounds an operation's input.
+const maxBody = 1 << 20
+
+// A Server is the process that the operations look after.
+type Server interface {
+	Address() string
+	Active() int                      // model requests under way
+	Stop(ifIdle bool) (stopping bool) // returns at once
+}
+
+type service struct {
+	app    *app.App
+	server Server
+	mux    *http.ServeMux
+}
+
+// New returns the handler of every operation.
+func New(a *app.App, server Server) http.Handler {
+	s := &service{app: a, server: server, mux: http.NewServeMux()}
+	handle(s, daemon.OpSync, s.sync)
+	handle(s, daemon.OpStop, s.stop)
+	handle(s, OpStatus, s.status)
+	handle(s, OpFlush, s.flush)
+	handle(s, OpAccess, s.access)
+	handle(s, OpRotate, s.rotate)
+	handle(s, OpLineup, s.lineup)
+	return s.mux
+}
+
+// none is the input or output of an operation that has none.
+type none struct{}
+
+func handle[In, Out any](s *service, op string, do func(context.Context, In) (Out, error)) {
+	s.mux.HandleFunc("POST "+daemon.AdminPath+op, func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in, daemon.Encoding()); err != nil {
+			http.Error(w, s.app.Scrub("reading the input of "+op+": "+err.Error()), http.StatusBadRequest)
+			return
+		}
+		out, err := do(r.Context(), in)
+		var body []byte
+		if err == nil {
+			body, err = json.Marshal(out, daemon.Encoding())
+		}
+		if err != nil {
+			http.Error(w, s.app.Scrub(err.Error()), http.StatusUnprocessableEntity)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(body) // the command has gone
+	})
+}

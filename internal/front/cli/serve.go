@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"outrigger/internal/app"
+	"outrigger/internal/base/config"
+	"outrigger/internal/front/daemon"
+	"outrigger/internal/front/server"
+)
+
+func (p *program) serveCommand() *cobra.Command {
+	var listen string
+	var quiet bool
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server in the foreground",
+		Long:  "Run the server in the foreground. Other commands start it in the background when they need it.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := config.Home()
+			if err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return server.Run(ctx, server.Options{
+				Options: app.Options{Home: home, Version: p.version, Offline: offline(), Token: chosenToken(), Env: environment()},
+				Listen:  listen,
+				Ready: func(url string) {
+					if !quiet {
+						p.notef("Outrigger %s is serving at %s. Ctrl-C stops it.", p.version, url)
+					}
+				},
+			})
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "", "loopback `address` and port, in place of the setting; port 0 takes any free one")
+	cmd.Flags().BoolVar(&quiet, "quiet", false, "print only errors")
+	return cmd
+}
+
+func (p *program) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stop",
+		Short: "Stop the server",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := config.Home()
+			if err != nil {
+				return err
+			}
+			client, err := daemon.Find(cmd.Context(), home)
+			if errors.Is(err, daemon.ErrNotRunning) {
+				p.notef("The server is not running.")
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if _, err := client.Stop(cmd.Context(), daemon.Stop{}); err != nil {
+				return err
+			}
+			p.notef("Stopped.")
+			return nil
+		},
+	}
+}
+
+func environment() map[string]string {
+	env := map[string]string{}
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		env[name] = value
+	}
+	return env
+}
