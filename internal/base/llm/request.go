@@ -43,10 +43,11 @@ type Request struct {
 
 	// Origin is the protocol that the request came in. The Extra and Raw fields,
 	// here and below, are in that protocol and go only to a route that speaks it.
-	Origin   dialect.Protocol
-	Extra    []rawjson.Field
-	RawTools rawjson.Value // Tools as the client declared them; whoever changes Tools clears it
-	Betas    string        // the protocol's optional features that the client asked for
+	Origin    dialect.Protocol
+	Extra     []rawjson.Field
+	RawTools  rawjson.Value // Tools as the client declared them; whoever changes Tools clears it
+	RichTools bool          // the tools use more of the protocol than a list of functions
+	Betas     string        // the protocol's optional features that the client asked for
 }
 
 // A Role says who speaks in a message. Tool results are parts of a User message.

@@ -43,7 +43,7 @@ func Suspect(sent *llm.Request, route Route, refusal string) dialect.Quirk {
 		{dialect.NoEffort, refuses && (reasons && says("reasoning", "thinking", "effort") || says("encrypted content is not supported"))},
 		{dialect.JSONObjectOnly, (refuses || says("unavailable")) && sent.Format.Schema != "" && says("json_schema", "response_format")},
 		{dialect.SubsetSchemas, refuses && len(sent.Tools) > 0 && says("propertynames", "$ref", "$schema", "$comment", "additionalproperties")},
-		{dialect.PlainTools, refuses && sent.RawTools != "" && says("tool", "defer_loading")},
+		{dialect.PlainTools, refuses && sent.RichTools && sent.RawTools != "" && says("tool", "defer_loading")},
 		{dialect.TextOnly, refuses && (holds(sent, llm.ImagePart) || holds(sent, llm.FilePart)) && says("image", "vision", "multimodal", "file")},
 		{dialect.KnownFieldsOnly, refuses && (sent.Betas != "" && says("beta") || sent.CacheKey != "" && says("prompt_cache_key") ||
 			slices.ContainsFunc(sent.Extra, func(f rawjson.Field) bool { return says(strings.ToLower(string(f.Name))) }))},

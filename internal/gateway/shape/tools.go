@@ -32,7 +32,7 @@ type toolRef struct {
 
 func (j *job) shapeTools(out *llm.Request) error {
 	in := j.in.Tools
-	j.tools.lowered = !j.native || j.has(dialect.PlainTools) || len(in) > 0 && j.has(dialect.SubsetSchemas|dialect.BranchSchemas) ||
+	j.tools.lowered = !j.native || j.in.RichTools && j.has(dialect.PlainTools) || len(in) > 0 && j.has(dialect.SubsetSchemas|dialect.BranchSchemas) ||
 		slices.ContainsFunc(in, func(t llm.Tool) bool { return !validName(t.Name) })
 	if len(in) == 0 {
 		return nil

@@ -63,7 +63,7 @@ func drawRequest(t *rapid.T, protocol dialect.Protocol) *llm.Request {
 		},
 	}
 	seal := map[dialect.Protocol]llm.Seal{
-		dialect.Chat:      {Kind: llm.Details, Data: `[{\"type\":\"reasoning.encrypted\",\"data\":\"x\"}]`},
+		dialect.Chat:      {Kind: llm.Details, Data: `[{\"data\":\"x\",\"type\":\"reasoning.encrypted\"}]`},
 		dialect.Responses: {Kind: llm.Encrypted, Data: "x"},
 		dialect.Messages:  {Kind: llm.Signature, Data: "x"},
 	}[protocol]

@@ -3,6 +3,8 @@ package chat
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"outrigger/internal/base/llm"
 	"outrigger/internal/base/rawjson"
 	"outrigger/internal/gateway/wire"
@@ -39,7 +41,7 @@ func readDetails(details rawjson.Node) (seals []llm.Seal) {
 		}
 	}
 	if len(seals) == 0 && details.Len() > 0 {
-		return []llm.Seal{{Kind: llm.Details, Data: rawjson.Quote(string(details.Value()))}}
+		return []llm.Seal{detailsSeal([]byte(details.Value()))}
 	}
 	return seals
 }
@@ -117,5 +119,12 @@ func (d *details) take() llm.Seal {
 		w.End()
 	}
 	d.entries = nil
-	return llm.Seal{Kind: llm.Details, Data: rawjson.Quote(string(w.EndArray().Bytes))}
+	return detailsSeal(w.EndArray().Bytes)
+}
+
+// detailsSeal spells an array in one way only, so that its issuer is still known
+// after a client has parsed it and written it again.
+func detailsSeal(array jsontext.Value) llm.Seal {
+	_ = array.Canonicalize() // on failure it is unchanged, and as good a seal
+	return llm.Seal{Kind: llm.Details, Data: rawjson.Quote(string(array))}
 }

@@ -78,6 +78,7 @@ func readControls(req *llm.Request, body rawjson.Node) {
 func readTools(req *llm.Request, tools rawjson.Node) {
 	req.Tools, req.RawTools = make([]llm.Tool, 0, tools.Len()), tools.Value()
 	for t := range tools.Items() {
+		req.RichTools = req.RichTools || t.Get("defer_loading").Bool()
 		switch kind := t.Get("type"); {
 		case kind.Text() != "" && kind.Text() != "custom":
 			req.Tools = append(req.Tools, llm.Tool{Style: llm.Hosted, Name: kind.Plain()})

@@ -177,7 +177,9 @@ func (d *decoder) readUsage(n rawjson.Node) {
 	}
 	u.CacheRead, u.CacheWrite = cmp.Or(read, u.CacheRead), cmp.Or(write, u.CacheWrite)
 	u.Input = fresh + u.CacheRead + u.CacheWrite
-	u.Output = cmp.Or(n.Get("output_tokens").Count(), u.Output)
+	if output := n.Get("output_tokens"); output.Exists() {
+		u.Output = output.Count()
+	}
 	u.Cost = cmp.Or(max(n.Peek("cost").Float(), 0), u.Cost)
 	d.finish.Extra = wire.Latest(d.finish.Extra, d.Unknown(nil, n, "usage"))
 }

@@ -129,6 +129,7 @@ func (r *reader) item(n rawjson.Node) {
 	case "tool_search_output":
 		r.searchOutput(n)
 	case "additional_tools":
+		r.req.RichTools = true
 		r.tools(n.Get("tools"), "")
 		r.add(llm.System, llm.Part{Kind: llm.OpaquePart, Raw: n.Value(), Name: wholeItem})
 	case "compaction_trigger":

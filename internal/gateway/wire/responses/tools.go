@@ -38,6 +38,7 @@ func (r *reader) tools(tools rawjson.Node, namespace string) {
 			tool = llm.Tool{Style: llm.Hosted, Name: kind.Plain()}
 		}
 		tool.Namespace = namespace
+		r.req.RichTools = r.req.RichTools || tool.Style != llm.Function || namespace != ""
 		r.req.Tools = append(r.req.Tools, tool)
 	}
 }
