@@ -206,11 +206,12 @@ func status(r *llm.Reply) llm.Text {
 
 func (r *Responder) idOf(index int, p *llm.Part) llm.Text {
 	prefix := llm.Text("msg_")
-	switch {
-	case p.Kind == llm.ReasoningPart:
+	switch p.Kind {
+	case llm.ReasoningPart:
 		prefix = "rs_"
-	case p.Kind == llm.CallPart:
+	case llm.CallPart:
 		prefix = [...]llm.Text{llm.Function: "fc_", llm.Freeform: "ctc_", llm.Search: "tsc_", llm.Hosted: "fc_"}[p.Style]
+	default:
 	}
 	return prefix + r.id + llm.Text(strconv.Itoa(index))
 }
