@@ -5,6 +5,7 @@ package app
 import (
 	"errors"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,6 +61,8 @@ type State struct {
 // Open opens every part. The caller must be the home's only server.
 func Open(o Options) (*App, error) {
 	a := &App{Options: o, Vault: vault.Open(o.Home)}
+	a.Env = map[string]string{}
+	maps.Copy(a.Env, o.Env)
 	if err := a.open(); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
