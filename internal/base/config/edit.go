@@ -18,7 +18,7 @@ func (d *Document) Set(value any, path ...string) error {
 	if err != nil {
 		return err
 	}
-	text, err := render(value)
+	text, err := Render(value)
 	if err != nil {
 		return fmt.Errorf("%s: %w", written(path), err)
 	}
@@ -55,6 +55,9 @@ func (d *Document) Delete(path ...string) error {
 	return d.reset(kept.String() + d.text[from:])
 }
 
+// Has reports whether the text mentions the setting or table at path.
+func (d *Document) Has(path ...string) bool { return d.lines[written(canonical(path))] > 0 }
+
 func editable(path []string) ([]string, error) {
 	if len(path) == 0 {
 		return nil, errors.New("name a setting")
@@ -88,7 +91,7 @@ func (d *Document) editInline(s statement, path []string, value any) error {
 	if err != nil {
 		return err
 	}
-	text, err := render(replaced(old, path, len(s.path), value))
+	text, err := Render(replaced(old, path, len(s.path), value))
 	if err != nil {
 		return err
 	}
@@ -206,11 +209,11 @@ func quote(s string) string {
 	return `"` + b.String() + `"`
 }
 
-// render writes a value as TOML on one line.
-func render(value any) (string, error) {
+// Render writes a value as TOML on one line.
+func Render(value any) (string, error) {
 	var parts []string
 	add := func(prefix string, element any) error {
-		text, err := render(element)
+		text, err := Render(element)
 		parts = append(parts, prefix+text)
 		return err
 	}

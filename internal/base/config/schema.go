@@ -89,7 +89,8 @@ func unknownKey(t reflect.Type, key string) string {
 	return "unknown setting: the ones here are " + strings.Join(keys(t), ", ")
 }
 
-// ParseKey splits a dotted key as TOML does, and checks that it is a setting.
+// ParseKey splits a dotted key as TOML does. For one that is well formed but no
+// setting, it returns the path as well as an error.
 func ParseKey(dotted string) ([]string, error) {
 	var d Document
 	if err := d.reset(dotted + " = 0"); err != nil || len(d.statements) != 1 || d.statements[0].from != len(d.text)-1 {

@@ -42,6 +42,10 @@ func (p *program) commands() []*cobra.Command {
 		p.serveCommand(),
 		p.stopCommand(),
 		p.statusCommand(),
+		p.setupCommand(),
+		p.providerCommand(),
+		p.modelsCommand(),
+		p.configCommand(),
 		p.usageCommand(),
 	}
 }

@@ -50,6 +50,7 @@ func Open(path string, providers *provider.Registry, o Options) (*Catalog, error
 		db: db, providers: providers, offline: o.Offline,
 		log:          cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		snapshotRows: sync.OnceValue(offlineRows),
+		fetcher:      fetcher{turn: make(chan struct{}, 1)},
 		settings:     config.Default(), sources: map[string]*source{},
 	}
 	c.publish()

@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"charm.land/catwalk/pkg/embedded"
@@ -91,30 +91,35 @@ func offlineRows() map[string][]facts {
 
 // A fetcher keeps the stored copy of models.dev fresh, for all providers at once.
 type fetcher struct {
-	mu    sync.Mutex // held during a fetch, which the others wait for
-	next  time.Time  // when to look again
-	fresh time.Time  // when this process last stored a copy
+	turn    chan struct{} // holds a value during a fetch, which the others wait for
+	next    time.Time     // when to look again; belongs to whoever has the turn
+	edition atomic.Int64  // counts the copies stored
 }
 
-// updateModelsDev fetches models.dev if the stored copy is old, and reports
-// whether the copy has changed since the given time.
-func (c *Catalog) updateModelsDev(ctx context.Context, since time.Time) bool {
+// updateModelsDev fetches models.dev if the stored copy is old.
+func (c *Catalog) updateModelsDev(ctx context.Context) {
 	f := &c.fetcher
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	select {
+	case f.turn <- struct{}{}:
+		defer func() { <-f.turn }()
+	case <-ctx.Done():
+		return
+	}
 	if f.next.IsZero() {
-		f.next = c.db.modelsDevFetched(ctx).Add(modelsDevLife)
+		f.next = c.db.modelsDevFetched(context.WithoutCancel(ctx)).Add(modelsDevLife)
 	}
-	if now := time.Now(); now.After(f.next) || f.next.Sub(now) > modelsDevLife {
-		switch err := c.fetchModelsDev(ctx); {
-		case err == nil:
-			f.fresh, f.next = time.Now(), now.Add(modelsDevLife)
-		case ctx.Err() == nil:
-			f.next = now.Add(modelsDevRetry)
-			c.log.Warn("fetching models.dev; the stored facts stay", "error", c.providers.Scrub(err.Error()))
-		}
+	now := time.Now()
+	if left := f.next.Sub(now); left > 0 && left <= modelsDevLife { // or else the clock was set back
+		return
 	}
-	return !f.fresh.Before(since)
+	switch err := c.fetchModelsDev(ctx); {
+	case err == nil:
+		f.next = now.Add(modelsDevLife)
+		f.edition.Add(1)
+	case ctx.Err() == nil:
+		f.next = now.Add(modelsDevRetry)
+		c.log.Warn("fetching models.dev; the stored facts stay", "error", c.providers.Scrub(err.Error()))
+	}
 }
 
 func (c *Catalog) fetchModelsDev(ctx context.Context) error {

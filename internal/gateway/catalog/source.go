@@ -133,35 +133,35 @@ func pause(p *provider.Provider, last listing, err error, backoff time.Duration)
 	return min(backoff, longest)
 }
 
-// list reads p's directory and publishes the outcome. Rows go out at once with the
-// facts at hand, and again if models.dev then brings newer ones.
+// list reads p's directory and publishes the outcome with the facts at hand. It
+// does not wait for models.dev: if that brings newer ones, p is listed again.
 func (c *Catalog) list(ctx context.Context, src *source, p *provider.Provider, last listing) error {
+	edition := c.fetcher.edition.Load()
 	live, err := c.ownRows(ctx, p, last)
-	if err != nil {
+	next := last
+	if err == nil || last.listed.IsZero() {
+		next = listing{keys: src.keys, models: merge(p, live, c.reference(ctx, p))}
+	}
+	if err == nil {
+		next.listed = time.Now()
+	} else {
 		err = fmt.Errorf("listing the models of %s: %w", p.Title, err)
 	}
-	adopt := func() {
-		next := last
-		if err == nil || last.listed.IsZero() {
-			next = listing{keys: src.keys, models: merge(p, live, c.reference(ctx, p))}
-		}
-		if err == nil {
-			next.listed = time.Now()
-		}
-		c.adopt(ctx, src, next, err)
-	}
-	began := time.Now()
-	adopt()
-	wanted := p.Site.ModelsDev != "" || p.Custom() && !p.Loopback()
-	if wanted && !c.offline && c.updateModelsDev(ctx, began) {
-		adopt()
+	c.adopt(ctx, src, next, err)
+
+	if !c.offline && (p.Site.ModelsDev != "" || p.Custom() && !p.Loopback()) {
+		c.workers.Go(func() {
+			if c.updateModelsDev(ctx); c.fetcher.edition.Load() != edition {
+				_ = src.ask(ctx) // recorded like any other listing's
+			}
+		})
 	}
 	return err
 }
 
 // ownRows returns the provider's own list, or nil if there is none to be had.
 func (c *Catalog) ownRows(ctx context.Context, p *provider.Provider, last listing) ([]facts, error) {
-	if p.Preset.Directory == "none" {
+	if !p.Preset.HasDirectory() {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)

@@ -84,6 +84,17 @@ func (r *Registry) token(ctx context.Context, p *Provider, key Key, refused *tok
 	}
 }
 
+// Forget drops what a provider's key_command printed, so that it runs again.
+func (p *Provider) Forget() {
+	for _, c := range p.credentials {
+		if t := c.token.Load(); t != nil && c.command != "" {
+			stale := *t // kept for scrubbing
+			stale.Expiry = time.Now()
+			c.token.Store(&stale)
+		}
+	}
+}
+
 func (r *Registry) renew(ctx context.Context, p *Provider, c *credential, old *token) error {
 	var fresh vault.Credential
 	var err error

@@ -14,6 +14,9 @@ import (
 // noKey is the ID of the pool's only entry when a provider is used without a key.
 const noKey = "none"
 
+// StoredKey is the label of a key in the vault.
+const StoredKey = "stored key"
+
 // KeyID derives the ID of a key, from which the key cannot be recovered.
 func KeyID(secret string) string {
 	sum := sha256.Sum256([]byte("outrigger key id\x00" + secret))
@@ -63,7 +66,7 @@ func (p *Provider) gatherKeys(stored []vault.Credential, env map[string]string, 
 	}
 	addVariable(own.KeyEnv)
 	for _, c := range stored {
-		label := "stored key"
+		label := StoredKey
 		if c.OAuth {
 			label = "sign-in"
 		}

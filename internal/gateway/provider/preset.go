@@ -2,6 +2,7 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed" // for the presets
 	"slices"
 	"sync"
@@ -52,7 +53,7 @@ type Preset struct {
 	Models       map[string]config.Model `toml:"models"`        // facts that no directory gives
 	Named        []string                `toml:"named"`         // if any, the other models are hidden at first
 	Exclude      []string                `toml:"exclude"`       // listed, but not usable through Outrigger
-	Flagship     []string                `toml:"flagship"`      // ids to propose for a paid group, best first
+	Flagship     []string                `toml:"flagship"`      // models to propose for a paid group, best first
 	Catwalk      string                  `toml:"catwalk"`       // its id in the offline snapshot
 }
 
@@ -105,3 +106,9 @@ func FindPreset(name string) *Preset {
 	}
 	return nil
 }
+
+// HasDirectory reports whether the provider lists its models.
+func (p *Preset) HasDirectory() bool { return p.Directory != "none" }
+
+// DirectoryPath returns where it does so, relative to the base URL.
+func (p *Preset) DirectoryPath() string { return cmp.Or(p.Directory, "models") }

@@ -78,7 +78,7 @@ func (r *Registry) read(resp *http.Response, answer any) error {
 func (r *Registry) Directory(ctx context.Context, p *Provider, answer any) error {
 	err := fmt.Errorf("%w: %s", ErrNoKey, p.missingKey())
 	for _, key := range p.Keys {
-		err = r.Query(ctx, p, key, cmp.Or(p.Preset.Directory, "models"), nil, answer)
+		err = r.Query(ctx, p, key, p.Preset.DirectoryPath(), nil, answer)
 		var refusal *StatusError
 		keyAtFault := errors.Is(err, ErrNoKey) || errors.As(err, &refusal) && refusal.Status < 500 && refusal.Status != http.StatusNotFound
 		if !keyAtFault {

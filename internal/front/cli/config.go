@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
+
+	"outrigger/internal/base/config"
+	"outrigger/internal/gateway/provider"
+)
+
+func (p *program) configCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "config", Short: "Read, check and change the settings"}
+	cmd.AddCommand(
+		p.jsonFlag(&cobra.Command{Use: "path", Short: "Print where the settings file is", RunE: p.configPath}),
+		&cobra.Command{Use: "check", Short: "List every mistake in the settings", RunE: p.configCheck},
+		p.jsonFlag(&cobra.Command{Use: "show", Short: "Print the settings, defaults included", RunE: p.configGet}),
+		p.jsonFlag(&cobra.Command{
+			Use: "get KEY", Short: "Print one setting", Example: "  outrigger config get timeouts.stall",
+			Args: cobra.ExactArgs(1), RunE: p.configGet,
+		}),
+		&cobra.Command{
+			Use: "set KEY VALUE", Short: "Change one setting, keeping the rest of the file as it is",
+			Example: "  outrigger config set budget.daily 2\n  outrigger config set groups.daily.routes auto,deepseek/deepseek-chat",
+			Args:    cobra.ExactArgs(2), RunE: p.configSet,
+		},
+		&cobra.Command{Use: "unset KEY", Short: "Remove a setting or a table", Args: cobra.ExactArgs(1), RunE: p.configUnset},
+	)
+	return cmd
+}
+
+func (p *program) configPath(*cobra.Command, []string) error {
+	home, err := config.Home()
+	if err != nil {
+		return err
+	}
+	return p.print(config.Path(home), func(w io.Writer) { fmt.Fprintln(w, config.Path(home)) })
+}
+
+func (p *program) configCheck(*cobra.Command, []string) error {
+	home, _, err := loadSettings()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(config.Path(home)); errors.Is(err, fs.ErrNotExist) {
+		p.notef("%s does not exist, so the defaults apply.", config.Path(home))
+	} else {
+		p.notef("%s has no mistakes.", config.Path(home))
+	}
+	return nil
+}
+
+func (p *program) configGet(_ *cobra.Command, args []string) (err error) {
+	var path []string
+	if len(args) > 0 {
+		if path, err = config.ParseKey(args[0]); err != nil {
+			return usageError{err}
+		}
+	}
+	_, settings, err := loadSettings()
+	if err != nil {
+		return err
+	}
+	value := withoutSecrets(settings.Get(path...))
+	var text string
+	switch v := value.(type) {
+	case nil:
+		return fmt.Errorf("%s is not set: `outrigger config set` gives it a value", args[0])
+	case string:
+		text = plain(v)
+	case map[string]any:
+		var data []byte
+		data, err = toml.Marshal(v)
+		text = strings.TrimSpace(string(data))
+	default:
+		text, err = config.Render(v)
+	}
+	if err != nil {
+		return err
+	}
+	return p.print(value, func(w io.Writer) {
+		for line := range strings.SplitSeq(text, "\n") {
+			fmt.Fprintln(w, plain(line))
+		}
+	})
+}
+
+// withoutSecrets hides keys written into addresses, as settings get pasted into
+// bug reports and read by agents.
+func withoutSecrets(value any) any {
+	switch v := value.(type) {
+	case string:
+		return provider.ScrubURLs(v)
+	case map[string]any:
+		for key := range v {
+			v[key] = withoutSecrets(v[key])
+		}
+	}
+	return value
+}
+
+func (p *program) configSet(cmd *cobra.Command, args []string) error {
+	path, err := config.ParseKey(args[0])
+	if err != nil {
+		return usageError{err}
+	}
+	value, err := config.ParseValue(path, args[1])
+	if err != nil {
+		return usageError{err}
+	}
+	if err := p.changeSettings(cmd.Context(), func(d *config.Document) error { return d.Set(value, path...) }); err != nil {
+		return err
+	}
+	if path[0] == "listen" {
+		p.notef("A running server keeps its address until `outrigger stop`.")
+	}
+	return nil
+}
+
+func (p *program) configUnset(cmd *cobra.Command, args []string) error {
+	path, unknown := config.ParseKey(args[0])
+	if path == nil {
+		return usageError{unknown}
+	}
+	return p.changeSettings(cmd.Context(), func(d *config.Document) error {
+		if unknown != nil && !d.Has(path...) { // one that is there is a mistake to be mended
+			return usageError{unknown}
+		}
+		return d.Delete(path...)
+	})
+}
+
+// loadSettings returns the home and its settings, checked against the presets.
+func loadSettings() (home string, s *config.Settings, err error) {
+	if home, err = config.Home(); err != nil {
+		return "", nil, err
+	}
+	if s, err = config.Load(home); err != nil {
+		return "", nil, err
+	}
+	return home, s, provider.Check(s)
+}
+
+// changeSettings saves a change that leaves no mistake, and has any running server
+// apply it before returning.
+func (p *program) changeSettings(ctx context.Context, change func(*config.Document) error) error {
+	home, err := config.Home()
+	if err != nil {
+		return err
+	}
+	err = config.Edit(home, func(d *config.Document) error {
+		if err := change(d); err != nil {
+			return err
+		}
+		s, err := d.Settings()
+		if err == nil {
+			err = provider.Check(s)
+		}
+		if err != nil {
+			return fmt.Errorf("nothing was changed, because the settings would be wrong:\n%w", err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	_, err = p.running(ctx)
+	return err
+}
+
+// changes are settings to be saved together. A nil value removes one.
+type changes []change
+
+type change struct {
+	value any
+	path  []string
+}
+
+func (c *changes) set(value any, path ...string) { *c = append(*c, change{value, path}) }
+
+func (c changes) apply(d *config.Document) (err error) {
+	for i := 0; err == nil && i < len(c); i++ {
+		if c[i].value == nil {
+			err = d.Delete(c[i].path...)
+		} else {
+			err = d.Set(c[i].value, c[i].path...)
+		}
+	}
+	return err
+}
