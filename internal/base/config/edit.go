@@ -40,7 +40,9 @@ func (d *Document) Delete(path ...string) error {
 	if len(path) == 0 {
 		return errors.New("name a setting")
 	}
-	path = canonical(path)
+	if path = canonical(path); !d.Has(path...) {
+		return nil
+	}
 	if s, ok := d.holder(path); ok && len(s.path) < len(path) {
 		return d.editInline(s, path, nil)
 	}

@@ -10,7 +10,7 @@ import (
 
 // Match reports whether the whole of name fits pattern.
 func Match(pattern, name string) bool {
-	return match(strings.ToLower(pattern), strings.ToLower(name))
+	return parse(pattern).fits(strings.ToLower(name))
 }
 
 // Any reports whether name fits one of the patterns.
@@ -30,19 +30,51 @@ func Closest(patterns []string, name string) int {
 	return best
 }
 
-// match takes each literal piece at its earliest place, which is never wrong
-// when * is the only wildcard, so nothing is tried twice.
-func match(pattern, name string) bool {
-	piece, pattern, starred := strings.Cut(pattern, "*")
-	if !starred {
-		return piece == name
+// A Pattern is one made ready to be matched against thousands of names.
+type Pattern struct {
+	prefix, rest string // around the first star
+	starred      bool
+}
+
+func parse(text string) (p Pattern) {
+	p.prefix, p.rest, p.starred = strings.Cut(strings.ToLower(text), "*")
+	return p
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (p *Pattern) UnmarshalText(text []byte) error {
+	*p = parse(string(text))
+	return nil
+}
+
+// fits takes each literal piece at its earliest place, which is never wrong when
+// * is the only wildcard, so nothing is tried twice.
+func (p Pattern) fits(lower string) bool {
+	lower, found := strings.CutPrefix(lower, p.prefix)
+	if !p.starred {
+		return found && lower == ""
 	}
-	name, found := strings.CutPrefix(name, piece)
-	for found {
-		if piece, pattern, starred = strings.Cut(pattern, "*"); !starred {
-			return strings.HasSuffix(name, piece)
+	for rest := p.rest; found; {
+		piece, after, starred := strings.Cut(rest, "*")
+		if !starred {
+			return strings.HasSuffix(lower, piece)
 		}
-		_, name, found = strings.Cut(name, piece)
+		_, lower, found = strings.Cut(lower, piece)
+		rest = after
+	}
+	return false
+}
+
+// A Set is several patterns, any of which may match.
+type Set []Pattern
+
+// Has reports whether a name, which must be in lower case, fits one of them.
+func (s Set) Has(lower string) bool {
+	for i := range s {
+		// Most patterns fail on their first byte, which is worth not making a call for.
+		if p := &s[i]; (p.prefix == "" || lower != "" && p.prefix[0] == lower[0]) && p.fits(lower) {
+			return true
+		}
 	}
 	return false
 }

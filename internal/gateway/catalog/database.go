@@ -1,18 +1,18 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
+	"encoding/gob"
 	"errors"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"outrigger/internal/base/store"
 )
 
-// A provider's models are one JSON value, because they are only ever read and
-// replaced together, and that is several times quicker than a row for each.
+// A provider's models are one gob value. They are only ever read and replaced
+// together, and start-up waits for them, so the quicker format is worth having.
 func migrations() []string {
 	return []string{`
 		CREATE TABLE listings (
@@ -56,7 +56,7 @@ func (db database) listing(ctx context.Context, name, origin string) (listing, e
 	err := db.QueryRowContext(ctx, "SELECT keys, listed, models FROM listings WHERE provider = ? AND origin = ?", name, origin).
 		Scan(&l.keys, &listed, &models)
 	if err == nil {
-		l.listed, err = time.Unix(listed, 0), json.Unmarshal(models, &l.models)
+		l.listed, err = time.Unix(listed, 0), unpack(models, &l.models)
 	}
 	if err != nil {
 		return listing{}, unlessAbsent(err)
@@ -65,7 +65,7 @@ func (db database) listing(ctx context.Context, name, origin string) (listing, e
 }
 
 func (db database) saveListing(ctx context.Context, name, origin string, l listing) error {
-	models, err := json.Marshal(l.models)
+	models, err := pack(l.models)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (db database) modelsDev(ctx context.Context, id, api string) (list []facts,
 	var models []byte
 	err = db.QueryRowContext(ctx, "SELECT models FROM models_dev WHERE provider = ?1 OR ?1 = '' AND api = ?2", id, api).Scan(&models)
 	if err == nil {
-		err = json.Unmarshal(models, &list)
+		err = unpack(models, &list)
 	}
 	return list, unlessAbsent(err)
 }
@@ -105,6 +105,16 @@ func (db database) saveModelsDev(ctx context.Context, entries []entry) error {
 		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()
+}
+
+func pack(list []facts) ([]byte, error) {
+	var b bytes.Buffer
+	err := gob.NewEncoder(&b).Encode(list)
+	return b.Bytes(), err
+}
+
+func unpack(data []byte, list *[]facts) error {
+	return gob.NewDecoder(bytes.NewReader(data)).Decode(list)
 }
 
 func unlessAbsent(err error) error {

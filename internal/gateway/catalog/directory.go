@@ -94,7 +94,7 @@ func (s localServer) llamaCpp(ctx context.Context, list []facts) {
 	for i := range list {
 		f := &list[i]
 		f.Window = cmp.Or(props.count("default_generation_settings.n_ctx"), f.Window)
-		f.Images = cmp.Or(ability(props.flag("modalities.vision")), f.Images)
+		f.Images = cmp.Or(props.flag("modalities.vision"), f.Images)
 	}
 }
 
@@ -119,7 +119,7 @@ func (s localServer) ollama(ctx context.Context, list []facts) {
 		architecture, _ := info["general.architecture"].(string)
 		trained := row{"n": info[architecture+".context_length"]}.count("n")
 		if show.text("remote_host") != "" { // relayed to Ollama's cloud
-			f.Window, f.Free = trained, new(false)
+			f.Window, f.Priced = trained, true
 			continue
 		}
 		window := cmp.Or(loaded[f.ID], parameter(show.text("parameters"), "num_ctx"))
@@ -156,7 +156,7 @@ func (s localServer) lmStudio(ctx context.Context, list []facts) {
 				f.Window, f.Assumed = n, false
 			}
 		}
-		f.Images = ability(m.flag("capabilities.vision"))
+		f.Images = m.flag("capabilities.vision")
 		if m.is("capabilities.trained_for_tool_use") { // it offers tools to the others by prompt
 			f.Tools = Yes
 		}

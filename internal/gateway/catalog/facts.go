@@ -8,20 +8,21 @@ import (
 )
 
 // facts are what one source knows of a model, whatever the user's settings. Zero
-// values are unknown. This is the stored form, so fields are never renamed.
+// values are unknown. This is the stored form, so fields are never renamed, and
+// none points to a scalar: gob would lose a pointer to zero.
 type facts struct {
-	ID        string  `json:"id"`
-	Name      string  `json:"name,omitzero"`
-	Price     *Price  `json:"price,omitzero"`
-	Window    int     `json:"window,omitzero"`
-	Assumed   bool    `json:"assumed,omitzero"` // the window is a server's default, not a reading
-	MaxOutput int     `json:"max_output,omitzero"`
-	Tools     Ability `json:"tools,omitzero"`
-	Images    Ability `json:"images,omitzero"`
-	Reasoning Ability `json:"reasoning,omitzero"`
-	Unusable  bool    `json:"unusable,omitzero"` // locked, retired, or not for chat
+	ID        string
+	Name      string
+	Price     *Price
+	Window    int
+	Assumed   bool // the window is a server's default, not a reading
+	MaxOutput int
+	Tools     Ability
+	Images    Ability
+	Reasoning Ability
+	Unusable  bool // locked, retired, or not for chat
 
-	provider.Claims `json:",inline"`
+	provider.Claims
 }
 
 // over fills what f does not know from a lesser source. What is free and what

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"charm.land/catwalk/pkg/embedded"
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"outrigger/internal/base/config"
@@ -175,7 +174,7 @@ func parseModelsDev(r io.Reader) (entries []entry, err error) {
 				list = append(list, row(m).modelsDev(id))
 			}
 		}
-		if e.models, err = json.Marshal(list); err == nil && len(list) > 0 {
+		if e.models, err = pack(list); err == nil && len(list) > 0 {
 			e.api = strings.TrimRight(p.text("api"), "/")
 			entries = append(entries, e)
 		}
@@ -189,7 +188,7 @@ func parseModelsDev(r io.Reader) (entries []entry, err error) {
 func (r row) modelsDev(id string) facts {
 	f := facts{
 		ID: id, Name: r.text("name"), Window: r.count("limit.context"), MaxOutput: r.count("limit.output"),
-		Tools: ability(r.flag("tool_call")), Reasoning: ability(r.flag("reasoning")),
+		Tools: r.flag("tool_call"), Reasoning: r.flag("reasoning"),
 		Images:   r.includes([]string{"image"}, "modalities.input"),
 		Unusable: r.text("status") == "deprecated" || r.includes([]string{"text"}, "modalities.output") == No,
 	}

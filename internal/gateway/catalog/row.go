@@ -56,18 +56,21 @@ func (r row) count(paths ...string) int {
 	return n
 }
 
-// flag also reads "true" and "false", and gives nil if no path has either.
-func (r row) flag(paths ...string) *bool {
-	b, ok := first(r, func(v any) (bool, bool) {
-		return v == true || v == "true", v == true || v == false || v == "true" || v == "false"
+// flag also reads "true" and "false".
+func (r row) flag(paths ...string) Ability {
+	a, _ := first(r, func(v any) (Ability, bool) {
+		switch v {
+		case true, "true":
+			return Yes, true
+		case false, "false":
+			return No, true
+		}
+		return Unknown, false
 	}, paths...)
-	if !ok {
-		return nil
-	}
-	return &b
+	return a
 }
 
-func (r row) is(paths ...string) bool { return ability(r.flag(paths...)) == Yes }
+func (r row) is(paths ...string) bool { return r.flag(paths...) == Yes }
 
 // includes looks in the first of the paths that holds a list for one of the words.
 func (r row) includes(words []string, paths ...string) Ability {
@@ -106,16 +109,17 @@ func (r row) facts() facts {
 			"max_model_len", "top_provider.context_length", "meta.n_ctx"),
 		MaxOutput: r.count("top_provider.max_completion_tokens", "max_completion_tokens", "max_output_tokens",
 			"max_output_length", "outputTokenLimit"),
-		Tools: cmp.Or(ability(r.flag("capabilities.function_calling", "supports_tools")),
+		Tools: cmp.Or(r.flag("capabilities.function_calling", "supports_tools"),
 			r.includes([]string{"tools"}, "supported_parameters", "supported_features")),
-		Images: cmp.Or(ability(r.flag("capabilities.vision", "capabilities.image_input.supported", "supports_image_in")),
+		Images: cmp.Or(r.flag("capabilities.vision", "capabilities.image_input.supported", "supports_image_in"),
 			r.includes([]string{"image"}, "architecture.input_modalities", "input_modalities")),
-		Reasoning: cmp.Or(ability(r.flag("capabilities.reasoning", "capabilities.thinking.supported", "thinking", "supports_reasoning")),
+		Reasoning: cmp.Or(r.flag("capabilities.reasoning", "capabilities.thinking.supported", "thinking", "supports_reasoning"),
 			r.includes([]string{"reasoning", "reasoning_effort"}, "supported_parameters", "supported_features")),
 		Unusable: r.locked() || !r.chats(),
 	}
-	f.Trains = r.flag("mayTrainOnYourPrompts", "requires_training_optin")
-	f.Price, f.Free = r.price()
+	price, free := r.price()
+	f.Price, f.Free, f.Priced = price, free == Yes, free == No
+	f.Trains = r.is("mayTrainOnYourPrompts", "requires_training_optin")
 	switch {
 	case r["max_input_tokens"] != nil: // Anthropic; elsewhere max_tokens may be the window
 		f.MaxOutput = cmp.Or(f.MaxOutput, r.count("max_tokens"))
@@ -135,7 +139,7 @@ func (r row) facts() facts {
 // locked reports whether the account cannot call the model.
 func (r row) locked() bool {
 	premium := r.is("requires_training_optin") || r.is("requires_data_sale_optin")
-	return r.is("locked") || ability(r.flag("active")) == No || premium && ability(r.flag("premium_unlocked")) == No
+	return r.is("locked") || r.flag("active") == No || premium && r.flag("premium_unlocked") == No
 }
 
 // chats reports whether the row leaves open that the model holds a conversation.
@@ -145,21 +149,21 @@ func (r row) chats() bool {
 		r.includes([]string{"text"}, "architecture.output_modalities", "output_modalities"),
 		r.includes([]string{"chat/completions", "/chat/completions", "/v1/chat/completions", "chat", "messages", "responses"}, "endpoints"),
 		r.includes([]string{"generateContent"}, "supportedGenerationMethods"),
-		ability(r.flag("capabilities.completion_chat")),
+		r.flag("capabilities.completion_chat"),
 	}, No) && r.includes([]string{"audio", "video"}, "architecture.output_modalities") != Yes // priced by the piece
 }
 
 // price reads dollars per token. A model is free only if nothing at all is
 // charged; a negative price stands for one that varies.
-func (r row) price() (price *Price, free *bool) {
+func (r row) price() (price *Price, free Ability) {
 	in, okIn := asNumber(r.at("pricing.prompt"))
 	out, okOut := asNumber(r.at("pricing.completion"))
 	if okIn && okOut {
-		free = new(true)
+		free = Yes
 		charges, _ := r["pricing"].(map[string]any)
 		for _, charge := range charges {
 			if n, _ := asNumber(charge); n != 0 {
-				*free = false
+				free = No
 			}
 		}
 		if in >= 0 && out >= 0 {
@@ -185,7 +189,7 @@ func (r row) cloudflare() facts {
 	f := facts{
 		ID: r.text("name"), Window: properties.count("context_window"),
 		Tools:  ability(new(properties.is("function_calling"))),
-		Images: ability(properties.flag("vision")), Reasoning: ability(properties.flag("reasoning")),
+		Images: properties.flag("vision"), Reasoning: properties.flag("reasoning"),
 		Unusable: r.text("task.name") != "Text Generation",
 	}
 	if in := prices["per M input tokens"]; in > 0 {
@@ -205,7 +209,7 @@ func (r row) huggingFace(f facts) facts {
 			f.Window = min(cmp.Or(f.Window, n), n)
 		}
 		if f.Tools != Yes {
-			f.Tools = cmp.Or(ability(host.flag("supports_tools")), f.Tools)
+			f.Tools = cmp.Or(host.flag("supports_tools"), f.Tools)
 		}
 		in, _ := asNumber(host.at("pricing.input"))
 		out, _ := asNumber(host.at("pricing.output"))

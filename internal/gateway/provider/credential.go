@@ -51,6 +51,18 @@ func newCredential(stored vault.Credential) *credential {
 	return c
 }
 
+// continuing returns old, which has the same ID, unless c holds something newer. So
+// a change of settings neither runs a command again nor doubles a refresh.
+func (c *credential) continuing(old *credential) *credential {
+	if c.command != "" {
+		return old
+	}
+	if stored, held := c.token.Load(), old.token.Load(); stored.Secret == held.Secret || stored.Secret == held.replaced {
+		return old
+	}
+	return c
+}
+
 func expired(c vault.Credential) bool {
 	return !c.Expiry.IsZero() && time.Until(c.Expiry) < expiryMargin
 }

@@ -38,16 +38,15 @@ func CleanKey(text string) (string, error) {
 }
 
 // gatherKeys fills the pool: what the settings name, then what is stored, then
-// what was noticed in the usual variables. A command's output and a sign-in under
-// renewal carry over from the provider's previous state, if there is one.
+// what was noticed in the usual variables. The provider's previous state may be nil.
 func (p *Provider) gatherKeys(stored []vault.Credential, env map[string]string, previous *Provider) {
 	p.credentials = map[string]*credential{}
 	add := func(id, label string, c *credential) {
 		if p.credentials[id] != nil {
 			return
 		}
-		if previous != nil && previous.credentials[id] != nil && (c.command != "" || c.oauth) {
-			c = previous.credentials[id]
+		if previous != nil && previous.credentials[id] != nil {
+			c = c.continuing(previous.credentials[id])
 		}
 		p.credentials[id] = c
 		p.Keys = append(p.Keys, Key{ID: id, Label: label})

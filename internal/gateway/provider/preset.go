@@ -11,6 +11,7 @@ import (
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/dialect"
+	"outrigger/internal/base/pattern"
 )
 
 // A Preset is what Outrigger knows of a provider before the user says anything.
@@ -68,8 +69,8 @@ type Site struct {
 // A Rule states facts about the models whose id, after its last slash, fits a
 // pattern in Match and none in Except.
 type Rule struct {
-	Match    []string         `toml:"match"`
-	Except   []string         `toml:"except"`
+	Match    pattern.Set      `toml:"match"`
+	Except   pattern.Set      `toml:"except"`
 	On       dialect.Protocol `toml:"on"` // limits a family's rule to routes of one protocol
 	Quirks   []dialect.Quirk  `toml:"quirks"`
 	Protocol dialect.Protocol `toml:"protocol"`

@@ -17,12 +17,12 @@ type Terms struct {
 	Trains   bool
 }
 
-// Claims are what a provider's directory says about one model. Nil and empty
-// values mean that it did not say.
+// Claims are what a provider's directory says about one model. The zero value
+// claims nothing.
 type Claims struct {
-	Free     *bool            `json:"free,omitzero"`
-	Trains   *bool            `json:"trains,omitzero"`
-	Protocol dialect.Protocol `json:"protocol,omitzero"`
+	Free, Priced bool // never both
+	Trains       bool
+	Protocol     dialect.Protocol
 }
 
 // Terms weighs the user's settings, the preset, the model's family and the
@@ -56,7 +56,7 @@ func (p *Provider) Terms(id string, claims Claims) Terms {
 }
 
 func (r *Rule) fits(name string) bool {
-	return pattern.Any(r.Match, name) && !pattern.Any(r.Except, name)
+	return r.Match.Has(name) && !r.Except.Has(name)
 }
 
 func familyQuirks(name string, protocol dialect.Protocol) (q dialect.Quirk) {
@@ -89,10 +89,10 @@ func (p *Provider) free(id string, claims Claims, local bool) bool {
 	switch price := p.Settings.Price; {
 	case price == "paid":
 		return false
-	case p.Preset.ListsPrices && claims.Free != nil:
-		return *claims.Free
+	case p.Preset.ListsPrices && (claims.Free || claims.Priced):
+		return claims.Free
 	case p.Local:
-		return local && (claims.Free == nil || *claims.Free)
+		return local && !claims.Priced
 	case pattern.Any(p.Preset.Free, id):
 		return true
 	case len(p.Preset.Plan) > 0:
@@ -106,10 +106,10 @@ func (p *Provider) trains(claims Claims, free bool) bool {
 	switch {
 	case p.Settings.Trains != nil:
 		return *p.Settings.Trains
-	case claims.Trains != nil && *claims.Trains:
+	case claims.Trains:
 		return true
 	case p.Preset.Trains == "free":
-		return free || claims.Free == nil || *claims.Free
+		return free || !claims.Priced
 	}
 	return p.Trains
 }
