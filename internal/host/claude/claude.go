@@ -30,7 +30,12 @@ func attach(r host.Request) (host.Launch, error) {
 	for name, value := range env {
 		pinned[name] = value
 	}
-	host.Overlay(settings, host.Object{"env": pinned, "apiKeyHelper": ""})
+	host.Overlay(settings, host.Object{
+		"env": pinned, "apiKeyHelper": "",
+		// Auto mode is the default, but its check of each command runs on Anthropic's
+		// servers. Without that check it refuses commands, so the user is asked instead.
+		"permissions": host.Object{"disableAutoMode": "disable"},
+	})
 	data, err := host.Encode(settings)
 	if err != nil {
 		return host.Launch{}, err
