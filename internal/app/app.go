@@ -71,9 +71,11 @@ func Open(o Options) (*App, error) {
 
 func (a *App) open() error {
 	a.Providers = provider.NewRegistry(provider.Options{Vault: a.Vault, Offline: a.Offline, UserAgent: "outrigger/" + a.Version})
-	if _, err := a.Vault.Access(); err != nil { // made on first use, which must not count as a change
+	access, err := a.Vault.Access()
+	if err != nil {
 		return err
 	}
+	a.state.Store(&State{Access: access})
 	a.stamps = a.stat()
 	state, err := a.load()
 	if err != nil {

@@ -63,9 +63,13 @@ func (a *App) fallback(problem error) *State {
 }
 
 func (a *App) apply(settings *config.Settings) (*State, error) {
-	access, err := a.Vault.Access()
+	stored, err := a.Vault.Read() // which, unlike Access, cannot bring a deleted home back
 	if err != nil {
 		return nil, err
+	}
+	access := stored.Access
+	if access.Person == "" || access.Agent == "" {
+		access = a.State().Access // until the next command makes new ones
 	}
 	if access.Agent = cmp.Or(a.Token, access.Agent); access.Agent == access.Person {
 		return nil, errors.New("OUTRIGGER_TOKEN holds the person's token, which no agent may have: unset it, or choose another")

@@ -81,6 +81,7 @@ type Claim struct {
 
 	home string
 	lock *flock.Flock
+	file fs.FileInfo // the one that is locked
 }
 
 // Acquire claims a home, or says which server has it.
@@ -95,7 +96,11 @@ func Acquire(ctx context.Context, home string) (*Claim, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &Claim{First: first, home: home, lock: held}, nil
+	file, err := held.Stat()
+	if err != nil {
+		return nil, errors.Join(err, held.Unlock())
+	}
+	return &Claim{First: first, home: home, lock: held, file: file}, nil
 }
 
 func whereabouts(home string) string {
@@ -115,9 +120,31 @@ func (c *Claim) Publish(address string) error {
 	return store.WriteFile(filepath.Join(c.home, recordFile), data)
 }
 
+// Watch returns when ctx ends or the claim is lost. Deleting the home loses it, and
+// leaves a server that no command could find or stop.
+func (c *Claim) Watch(ctx context.Context) {
+	for c.held() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (c *Claim) held() bool {
+	now, err := os.Stat(c.lock.Path())
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	return os.SameFile(c.file, now)
+}
+
 // Release gives the home up. Call it last: `outrigger stop` waits for it.
 func (c *Claim) Release() error {
-	_ = os.Remove(filepath.Join(c.home, recordFile)) // a stale record misleads nobody
+	if c.held() {
+		_ = os.Remove(filepath.Join(c.home, recordFile)) // a stale record misleads nobody
+	}
 	return c.lock.Unlock()
 }
 

@@ -48,7 +48,7 @@ func (s *server) Stop(ifIdle bool) bool {
 	return true
 }
 
-// Run serves until ctx ends or a command stops it.
+// Run serves until ctx ends, a command stops it, or its home is deleted.
 func Run(ctx context.Context, o Options) (err error) {
 	settings, err := config.Load(o.Home)
 	if err != nil {
@@ -78,6 +78,12 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err := claim.Publish(listener.Addr().String()); err != nil {
 		return err
 	}
+	ctx, lost := context.WithCancel(ctx)
+	defer lost()
+	go func() {
+		claim.Watch(ctx)
+		lost()
+	}()
 	return serve(ctx, a, listener, o.Ready)
 }
 

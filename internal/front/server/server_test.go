@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -155,6 +156,19 @@ func TestAReplyThatAStopCutsShortLooksBroken(t *testing.T) {
 	must(t, s.stop())
 	if body, err := io.ReadAll(resp.Body); err == nil || strings.Contains(string(body), "[DONE]") {
 		t.Errorf("the stream ended with %v after %s", err, body)
+	}
+}
+
+func TestTheServerEndsWhenItsHomeIsDeleted(t *testing.T) {
+	home := t.TempDir()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_ = server.Run(ctx, server.Options{ // saving may well fail
+		Options: app.Options{Home: home, Offline: true}, Listen: "127.0.0.1:0",
+		Ready: func(string) { must(t, os.Rename(home, filepath.Join(t.TempDir(), "bin"))) },
+	})
+	if _, err := os.Stat(home); ctx.Err() != nil || err == nil {
+		t.Errorf("the server ran on (%v), or made its home again (%v)", ctx.Err(), err)
 	}
 }
 
