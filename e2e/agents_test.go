@@ -25,9 +25,10 @@ type agent struct {
 	task, resume  []string // arguments that go before a prompt
 
 	// What a model calls, in this agent's tools.
-	read  func(path string) scripted.Call
-	edit  func(path, from, to string) scripted.Call
-	shell func(command string) scripted.Call
+	read     func(path string) scripted.Call
+	edit     func(path, from, to string) scripted.Call
+	shell    func(command string) scripted.Call
+	delegate func(prompt string) scripted.Call
 
 	// judge reads one line of output: an answer, or a sign of trouble.
 	judge func(event object) (answer string, trouble bool)
@@ -54,6 +55,9 @@ func claudeCode() agent {
 			return call("Edit", object{"file_path": path, "old_string": from, "new_string": to})
 		},
 		shell: func(command string) scripted.Call { return call("Bash", object{"command": command}) },
+		delegate: func(prompt string) scripted.Call {
+			return call("Agent", object{"description": "Count", "prompt": prompt, "subagent_type": "general-purpose"})
+		},
 		judge: func(e object) (string, bool) {
 			return text(e["result"]), e["is_error"] == true || e["subtype"] == "api_retry" || at(e, "message", "content", 0, "is_error") == true
 		},
@@ -90,6 +94,9 @@ func codex() agent {
 			return call("apply_patch", object{"input": patch})
 		},
 		shell: shell,
+		delegate: func(prompt string) scripted.Call {
+			return call("multi_agent_v1__spawn_agent", object{"message": prompt})
+		},
 		judge: func(e object) (answer string, trouble bool) {
 			if at(e, "item", "type") == "agent_message" {
 				answer = text(at(e, "item", "text"))
@@ -105,8 +112,8 @@ func codex() agent {
 	}
 }
 
-// openCode describes either line: they differ in the names of a tool and a field.
-func openCode(name, program, shellTool, pathField string) agent {
+// openCode describes either line: they differ in the names of tools and fields.
+func openCode(name, program, shellTool, pathField, subagentTool, agentField string) agent {
 	task := []string{"run", "--format", "json", "--title", "task"}
 	return agent{
 		name: name, command: "opencode", program: program + platform() + "/bin/opencode",
@@ -120,6 +127,9 @@ func openCode(name, program, shellTool, pathField string) agent {
 			return call("edit", object{pathField: path, "oldString": from, "newString": to})
 		},
 		shell: func(command string) scripted.Call { return call(shellTool, object{"command": command}) },
+		delegate: func(prompt string) scripted.Call {
+			return call(subagentTool, object{"description": "Count", "prompt": prompt, agentField: "general"})
+		},
 		judge: func(e object) (string, bool) {
 			return text(at(e, "part", "text")), e["type"] == "error" || at(e, "part", "state", "status") == "error"
 		},
@@ -132,8 +142,8 @@ func eachAgent(t *testing.T, test func(*testing.T, agent)) {
 	t.Parallel()
 	for _, a := range []agent{
 		claudeCode(), codex(),
-		openCode("opencode1", "opencode-", "bash", "filePath"),
-		openCode("opencode2", "@opencode/cli-", "shell", "path"),
+		openCode("opencode1", "opencode-", "bash", "filePath", "task", "subagent_type"),
+		openCode("opencode2", "@opencode/cli-", "shell", "path", "subagent", "agent"),
 	} {
 		t.Run(a.name, func(t *testing.T) {
 			t.Parallel()
@@ -160,8 +170,8 @@ type turn struct {
 	trouble []string
 }
 
-func (w *world) prompt(a agent, model string, args []string, prompt string) turn {
-	result := turn{outcome: w.outrigger(slices.Concat([]string{a.command, "-m", model, "--"}, args, []string{prompt})...)}
+func (w *world) prompt(a agent, model string, args []string, prompt string, flags ...string) turn {
+	result := turn{outcome: w.outrigger(slices.Concat([]string{a.command, "-m", model}, flags, []string{"--"}, args, []string{prompt})...)}
 	for line := range strings.Lines(result.stdout) {
 		var event object
 		if json.Unmarshal([]byte(line), &event) != nil {

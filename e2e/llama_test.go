@@ -29,7 +29,8 @@ func startLlama(t *testing.T) *url.URL {
 	}
 	cmd := exec.CommandContext(t.Context(), installed(t, "llama/bin/llama-server"),
 		"--model", installed(t, "smollm2.gguf"), "--alias", "m", "--offline", "--host", "127.0.0.1", "--port", "0",
-		"--ctx-size", fmt.Sprint(llamaWindow), "--parallel", "1", "--threads", "1", "--temp", "0")
+		"--ctx-size", fmt.Sprint(llamaWindow), "--parallel", "1", "--threads", "1", "--temp", "0",
+		"--grammar", `root ::= [A-Za-z ]{5,80} "."`) // so small a model would otherwise repeat a long prompt without end
 	cmd.Env = []string{"HOME=" + t.TempDir()}
 	log, err := cmd.StderrPipe()
 	must(t, err)
@@ -86,10 +87,10 @@ func TestLlamasOverflowMakesClaudeCodeCompact(t *testing.T) {
 		return strings.Repeat("The canoe crossed the lagoon at dawn. ", sentences) + "What crossed the lagoon?"
 	}
 
-	if first := w.prompt(a, "llama/m", slices.Concat(lean, a.task), question(150)); first.err != nil || refusals.Load() != 0 {
+	if first := w.prompt(a, "llama/m", slices.Concat(lean, a.task), question(200)); first.err != nil || refusals.Load() != 0 {
 		t.Fatalf("the first question should fit: %v", first.outcome)
 	}
-	second := w.prompt(a, "llama/m", slices.Concat(lean, a.resume), question(310))
+	second := w.prompt(a, "llama/m", slices.Concat(lean, a.resume), question(340))
 	if refusals.Load() == 0 {
 		t.Errorf("llama.cpp never refused the conversation")
 	}

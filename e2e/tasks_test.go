@@ -166,6 +166,35 @@ func TestAgentCompactsOnOverflow(t *testing.T) {
 	})
 }
 
+func TestSubagentsTakeTheirOwnRoute(t *testing.T) {
+	eachAgent(t, func(t *testing.T, a agent) {
+		lead, leadTable := startProvider(t, "lead", dialect.Chat)
+		helper, helperTable := startProvider(t, "helper", dialect.Chat)
+		w := newWorld(t, leadTable, helperTable).install(a)
+		lead.Queue(scripted.Reply{Calls: []scripted.Call{a.delegate("Count the paddles.")}})
+		lead.Answer = func(scripted.Request) scripted.Reply {
+			// Some agents run a subagent in the background, and would exit before it began.
+			for deadline := time.Now().Add(30 * time.Second); len(helper.Requests()) == 0 && time.Now().Before(deadline); {
+				time.Sleep(50 * time.Millisecond)
+			}
+			return scripted.Reply{Text: finished}
+		}
+		w.prompt(a, "lead/m", a.task, "Delegate.", "--subagent-model", "helper/m").succeeded(t, finished)
+		wantAll(t, "the subagent's request", string(lastRequest(t, helper).Body), "Count the paddles.")
+	})
+}
+
+func TestClaudeCodeNeverStartsInAutoMode(t *testing.T) {
+	t.Parallel()
+	_, table := startProvider(t, "only", dialect.Chat)
+	a := claudeCode()
+	w := newWorld(t, table).install(a)
+	w.write(".claude/settings.json", `{"permissions":{"defaultMode":"auto"}}`)
+	result := w.prompt(a, "only/m", []string{"--output-format", "stream-json", "--verbose", "-p"}, "Say ok.")
+	result.succeeded(t, "ok")
+	wantAll(t, "its first line", result.stdout, `"permissionMode":"default"`)
+}
+
 func TestAgentListsOurModels(t *testing.T) {
 	eachAgent(t, func(t *testing.T, a agent) {
 		_, one := startProvider(t, "one", dialect.Chat)

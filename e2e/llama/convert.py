@@ -47,8 +47,7 @@ def write_weights(out: gguf.GGUFWriter, folder: Path, config: dict) -> None:
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             # The checkpoint rotates each head's two halves; llama.cpp, neighbouring rows.
             weights = weights.reshape(-1, 2, head // 2, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        precision = np.float32 if weights.ndim == 1 else np.float16
-        out.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights.astype(precision))
+        out.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights.astype(np.float32))
 
 
 def main(target: Path) -> None:
