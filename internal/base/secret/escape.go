@@ -45,22 +45,19 @@ func unicodeAt(s string) (rune, bool) {
 // unescape removes one level of escapes. Quotes that were not escaped delimit
 // strings, and become boundaries.
 func unescape(s string) string {
-	if strings.IndexByte(s, '\\') < 0 {
-		return strings.ReplaceAll(s, `"`, boundary)
-	}
-	var b strings.Builder
-	b.Grow(len(s))
-	for {
-		n := strings.IndexByte(s, '\\')
-		if n < 0 {
-			b.WriteString(strings.ReplaceAll(s, `"`, boundary))
-			return b.String()
+	plain := make([]byte, 0, len(s))
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; c {
+		case '\\':
+			r, size := escapeAt(s[i:])
+			plain, i = utf8.AppendRune(plain, r), i+size-1
+		case '"':
+			plain = append(plain, boundary...)
+		default:
+			plain = append(plain, c)
 		}
-		b.WriteString(strings.ReplaceAll(s[:n], `"`, boundary))
-		r, size := escapeAt(s[n:])
-		b.WriteRune(r)
-		s = s[n+size:]
 	}
+	return string(plain)
 }
 
 // locate moves findings, which are in order, from unescape(s) to s.

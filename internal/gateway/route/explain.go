@@ -68,9 +68,17 @@ func (q *request) reasons(now time.Time) []reason {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b reason) int {
-		return cmp.Or(a.priority()-b.priority(), a.until.Compare(b.until))
+		return cmp.Or(a.priority()-b.priority(), a.until.Compare(b.until), b.room(now)-a.room(now))
 	})
 	return all
+}
+
+// room is the window of a route that is too small, so that the largest is told of.
+func (r reason) room(now time.Time) int {
+	if r.cause != overflow {
+		return 0
+	}
+	return r.window(now)
 }
 
 // priority puts first what the client or the user can best act on.
@@ -95,9 +103,7 @@ func (r reason) priority() int {
 // difference, so the prompt is always given as the larger.
 func (q *request) sizes(reasons []reason, now time.Time) (tokens, window int) {
 	for _, r := range reasons {
-		if r.cause == overflow {
-			window = max(window, r.window(now))
-		}
+		window = max(window, r.room(now))
 	}
 	if window > 0 && q.tokens <= window {
 		if q.overflows > 0 {
@@ -137,14 +143,14 @@ func (q *request) story(reasons []reason, now time.Time) string {
 
 func (q *request) line(r reason, now time.Time) string {
 	text := oneLine(r.name)
-	if len(r.provider.Keys) > 1 && r.cause.policy().reach != nothing {
-		text += " with the key " + cmp.Or(r.key.Label, r.key.ID)
+	if p := r.cause.policy(); len(r.provider.Keys) > 1 && p.reach != nothing && (p.decision == fail || r.tier == paidTier) {
+		text += " with key " + r.key.ID + " (" + r.key.Label + ")"
 	}
 	text += " " + r.cause.policy().summary
 	switch {
 	case r.failure != nil:
 		text += r.failure.detail()
-	case r.cause == overflow && r.window(now) > 0:
+	case r.room(now) > 0:
 		text += fmt.Sprintf(" (about %d tokens; it takes %d, reply included", q.tokens, r.window(now))
 		if r.stated() != r.model.Window {
 			text += ", because of its token allowance"

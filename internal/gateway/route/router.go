@@ -91,15 +91,16 @@ func (r *Router) Forget(providerName string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for id, rec := range r.records {
-		if id.provider == providerName && !rec.blank() {
+		if id.provider != providerName {
+			continue
+		}
+		if !rec.blank() {
 			rec.Cooldowns, rec.Gauges, rec.Health.Failure = nil, nil, 0
 			rec.lesson, rec.streak = lesson{}, streak{}
 			r.touch(rec)
 		}
-		if id.provider == providerName {
-			for _, p := range rec.purses {
-				p.known, p.checked = false, time.Time{}
-			}
+		for _, p := range rec.purses {
+			p.known, p.checked = false, time.Time{}
 		}
 	}
 	r.relief.Add(1)

@@ -231,9 +231,10 @@ func (q *request) overflowed(a *attempt, f *failure, now time.Time) bool {
 	if f.tokens > 0 {
 		q.tokens = f.tokens
 	}
-	a.record.lesson = lesson{ceiling: q.tokens, lapses: now.Add(lapse)}
 	if f.window >= smallest {
 		a.record.lesson = lesson{window: f.window, lapses: now.Add(lapse)}
+	} else if !q.need.Images { // with a picture, it may be the bytes that were too many
+		a.record.lesson = lesson{ceiling: q.tokens, lapses: now.Add(lapse)}
 	}
 	if q.overflows < maxRefusals && q.fits(a.candidate, now) && q.output(a.candidate, now) < a.maxOutput {
 		return true

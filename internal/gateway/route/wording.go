@@ -149,7 +149,7 @@ func (w *wording) comeBack(h http.Header, now time.Time) time.Time {
 			"minutes", "m", "minute", "m", "hours", "h", "hour", "h")
 		hints = append(hints, units.Replace(m[1]))
 	}
-	if date := figures().date.FindString(w.lower); date != "" && w.says("reset") {
+	if date := figures().date.FindString(w.lower); date != "" && (w.says("reset") || w.says("重置")) {
 		hints = append(hints, strings.Replace(date, " ", "T", 1)+"+08:00") // Z.AI gives Beijing time, unmarked
 	}
 	for _, hint := range hints {
