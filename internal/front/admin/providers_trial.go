@@ -63,7 +63,7 @@ func (s *service) trial(ctx context.Context, in Trial) (checks []Check, err erro
 	err = s.app.Catalog.Refresh(ctx, p.Name)
 	rows := rowsOf(s.app.Catalog.Snapshot(ctx), p.Name)
 	if p.Preset.HasDirectory() {
-		note("directory", fmt.Sprintf("%d models", len(rows)), err)
+		note("directory", fmt.Sprintf("models: %d", len(rows)), err)
 	}
 	if p.HasKey() && (p.Preset.Balance != "" || len(p.Keys) > 1 && p.Preset.HasDirectory()) {
 		for _, key := range p.Keys {

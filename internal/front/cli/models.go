@@ -99,11 +99,11 @@ func (p *program) listModels(ctx context.Context, filter *modelFilter, all, refr
 	}
 	switch {
 	case hidden > 0:
-		p.notef("%d more are hidden: --all lists them, and `outrigger models show ROUTE` puts one into menus.", hidden)
+		p.notef("Hidden: %d more. --all lists them, and `outrigger models show ROUTE` puts one into menus.", hidden)
 	case len(models.Rows) == 0:
 		p.notef("No provider has listed a model: `outrigger provider list` says why, and `outrigger setup` adds providers.")
 	case len(rows) == 0:
-		p.notef("None of the %d models matches.", len(models.Rows))
+		p.notef("No model matches.")
 	}
 	return err
 }
@@ -223,7 +223,7 @@ func (p *program) setVisibility(ctx context.Context, verb string, patterns []str
 			count[m.Hidden]++
 		}
 	}
-	p.notef("Of the models that match, %d are now shown and %d hidden.", count[false], count[true])
+	p.notef("Models that match: %d shown, %d hidden.", count[false], count[true])
 	return nil
 }
 

@@ -52,9 +52,9 @@ func (p *program) reportProvider(ctx context.Context, name string) error {
 	case v.Blocked != "":
 		p.notef("Saved. %s.", v.Blocked)
 	case v.Problem != "":
-		p.notef("Saved, but %s\n`outrigger provider test %s` tries again.", v.Problem, name)
+		p.notef("Saved, but there was a problem %s\n`outrigger provider test %s` tries again.", v.Problem, name)
 	default:
-		p.notef("%s is ready, with %d models, %d of them free. `outrigger models --provider %s --all` lists them.",
+		p.notef("%s is ready (models: %d, free: %d). `outrigger models --provider %s --all` lists them.",
 			v.Title, v.Models, v.FreeModels, name)
 	}
 	return nil
@@ -250,6 +250,6 @@ func (p *program) removeProvider(ctx context.Context, name, keyID string, onlyKe
 	case !written && removed == 0:
 		return fmt.Errorf("there is nothing to remove for %q: `outrigger provider list` shows what is set up", name)
 	}
-	p.notef("Removed %s, with %d stored keys.", name, removed)
+	p.notef("Removed the settings and stored keys of %s.", name)
 	return nil
 }

@@ -101,8 +101,12 @@ func (iv *interview) settle(f finding) {
 		case unanswered:
 		}
 	}
-	if len(f.Keys) > 0 && f.Price == "" && len(f.preset.Plan) > 0 {
-		switch iv.yesOrNo(askPlan, f.Title) {
+	if custom := f.preset.Name == ""; f.Price == "" && (custom || len(f.Keys) > 0 && len(f.preset.Plan) > 0) {
+		question, advice := askPlan, sayPlanUnknown
+		if custom {
+			question, advice = askFree, sayFreeUnknown
+		}
+		switch iv.yesOrNo(question, f.Title) {
 		case answerYes:
 			set("price", "free")
 		case answerNo:
@@ -110,7 +114,7 @@ func (iv *interview) settle(f finding) {
 				return // only its free plan trains
 			}
 		case unanswered:
-			iv.say(sayPlanUnknown, f.Title, f.Name)
+			iv.say(advice, f.Title, f.Name)
 		}
 	}
 	switch {

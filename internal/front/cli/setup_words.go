@@ -37,6 +37,14 @@ var (
 		"%s counts as paid. If your account is on its free plan, run `outrigger provider add %s --price free`.",
 		"%s 暂按付费处理。如果你的账号是免费套餐，请运行 `outrigger provider add %s --price free`。",
 	}
+	askFree = phrase{
+		"Is %s free to use, so that \"auto\" may choose it? [y/n, Enter if unsure]",
+		"%s 是免费的、可以由 \"auto\" 自动选用吗？[y/n，不确定请直接回车]",
+	}
+	sayFreeUnknown = phrase{
+		"%s counts as paid, so \"auto\" leaves it out. If it is free, run `outrigger provider add %s --price free`.",
+		"%s 暂按付费处理，\"auto\" 不会选用。如果它是免费的，请运行 `outrigger provider add %s --price free`。",
+	}
 	askConsent = phrase{
 		"%s may train on or log your prompts, including your code. Credentials that Outrigger recognises are masked first. Use it? [y/N]",
 		"%s 可能会记录你的提示（包括代码）或用于训练。Outrigger 能识别的凭据会先被遮盖。要使用吗？[y/N]",

@@ -217,6 +217,18 @@ func TestAnUnlistedModelGetsItsProvidersDefaults(t *testing.T) {
 	}
 }
 
+func TestOneTrainingModelNeedsConsentThoughItsProviderDoesNot(t *testing.T) {
+	r := newRig(t, "providers.opencode.key_env = 'K'", "/v1/models", list("a", "a-contributor"))
+	r.wantRows("(a)")
+	if m, _ := r.Snapshot(t.Context()).Model("opencode", "a-contributor"); !strings.Contains(m.Blocked, "provider allow opencode") {
+		t.Errorf("got %+v", m)
+	}
+	r.configure(preset("opencode"))
+	if m := r.model("opencode/a-contributor"); m.Blocked != "" || !m.Trains {
+		t.Errorf("got %+v", m)
+	}
+}
+
 func TestCachedTokensArePricedApart(t *testing.T) {
 	price := Price{Input: 2, Output: 10, CacheRead: 0.5}
 	if got := price.Of(llm.Usage{Input: 4e6, CacheRead: 2e6, CacheWrite: 1e6, Output: 1e6}); got != 15 {

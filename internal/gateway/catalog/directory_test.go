@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -88,7 +89,7 @@ func shapes() map[string]shape {
 			{"status":"staging","context_length":10}]},{"id":"a/c","providers":[{"status":"staging"}]}]}`,
 		}, []string{"a/b paid 4000/0 tools=yes images= reasoning= $3/2/0"}},
 
-		"zen": {preset("opencode"), []string{"/zen/v1/models", list("big-pickle", "new-free", "gemini-9", "x-contributor", "new")},
+		"zen": {"providers.opencode.key_env = 'K'", []string{"/zen/v1/models", list("big-pickle", "new-free", "gemini-9", "x-contributor", "new")},
 			[]string{"new paid 0/0 tools= images= reasoning="}},
 
 		"llama.cpp under a custom name": {"providers.box = {base_url = 'http://127.0.0.1:1/v1', price = 'free'}", []string{
@@ -142,13 +143,22 @@ func TestEachProvidersDirectoryIsRead(t *testing.T) {
 	}
 }
 
-func TestOllamasWindowIsRememberedAfterTheModelIsUnloaded(t *testing.T) {
-	r := newRig(t, "providers.ollama.allowed = true", "/v1/models", list("m"), `"m"}`, "{}", "/api/ps", `{"models":[{"model":"m","context_length":32768}]}`)
-	r.wantRows("m")
-	r.serve("/api/ps", `{"models":[]}`)
-	if err := r.Refresh(t.Context()); err != nil || r.model("ollama/m").Window != 32768 {
-		t.Errorf("got %s, %v", summary(r.model("ollama/m")), err)
-	}
+func TestOllamasWindowIsLearntWhenTheModelIsLoaded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "providers.ollama.allowed = true", "/v1/models", list("m"), `"m"}`, "{}")
+		for _, c := range []struct {
+			loaded string
+			want   int
+		}{{"", 4096}, {`{"model":"m","context_length":32768}`, 32768}, {"", 32768}, {`{"model":"m","context_length":8192}`, 8192}} {
+			r.serve("/api/ps", `{"models":[`+c.loaded+"]}")
+			if after(loopbackLife); r.model("ollama/m").Window != c.want {
+				t.Errorf("%+v: got %s", c, summary(r.model("ollama/m")))
+			}
+		}
+		if n := r.requests(`"m"}`); n != 1 {
+			t.Errorf("the model's file was read %d times", n)
+		}
+	})
 }
 
 func FuzzDirectory(f *testing.F) {

@@ -62,6 +62,7 @@ type Model struct {
 	Reasoning Ability `json:"reasoning,omitzero"`
 	Trains    bool    `json:"trains"`
 	Hidden    bool    `json:"hidden,omitzero"` // left out of menus and of "auto", but usable by name
+	Blocked   string  `json:"-"`               // why it may not be used though its provider may; such a row is never listed
 
 	Protocol dialect.Protocol `json:"protocol"`
 	Quirks   dialect.Quirk    `json:"-"` // the provider's and the model's together

@@ -50,7 +50,7 @@ func newShelf(p *provider.Provider, visible config.Models, list []facts) *shelf 
 		m := newModel(p, visible, f)
 		_, stated := p.Settings.Models[f.ID]
 		locked := p.Preset.Keyless && !p.HasKey() && m.Class == Paid
-		if s.byID[f.ID] == nil && (stated || !locked) {
+		if s.byID[f.ID] == nil && m.Blocked == "" && (stated || !locked) {
 			rows = append(rows, m)
 			row := &rows[len(rows)-1]
 			s.models, s.byID[f.ID] = append(s.models, row), row
@@ -75,7 +75,7 @@ func newModel(p *provider.Provider, visible config.Models, f facts) Model {
 	m := Model{
 		Provider: p.Name, ID: id, Name: f.Name, Class: Paid,
 		Window: f.Window, MaxOutput: f.MaxOutput, Tools: f.Tools, Images: f.Images, Reasoning: f.Reasoning,
-		Trains: terms.Trains, Protocol: terms.Protocol, Quirks: terms.Quirks,
+		Trains: terms.Trains, Blocked: terms.Blocked, Protocol: terms.Protocol, Quirks: terms.Quirks,
 	}
 	switch {
 	case terms.Local:

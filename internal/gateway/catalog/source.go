@@ -47,6 +47,10 @@ type source struct {
 	stopped  <-chan struct{}
 	stop     context.CancelFunc
 
+	// Ollama's descriptions of its models, which belong to the goroutine.
+	shown      map[string]facts
+	shownUntil time.Time
+
 	// Guarded by the catalog's mutex.
 	provider *provider.Provider
 	listing  listing
@@ -99,6 +103,10 @@ func (c *Catalog) follow(ctx context.Context, src *source, wait time.Duration) {
 			return
 		case <-time.After(wait):
 		case outcome = <-src.requests:
+			src.shownUntil = time.Time{}
+		}
+		if time.Now().After(src.shownUntil) {
+			src.shown, src.shownUntil = map[string]facts{}, time.Now().Add(hostedLife)
 		}
 		c.mu.Lock()
 		p, last := src.provider, src.listing
@@ -137,7 +145,7 @@ func pause(p *provider.Provider, last listing, err error, backoff time.Duration)
 // does not wait for models.dev: if that brings newer ones, p is listed again.
 func (c *Catalog) list(ctx context.Context, src *source, p *provider.Provider, last listing) error {
 	edition := c.fetcher.edition.Load()
-	live, err := c.ownRows(ctx, p, last)
+	live, err := c.ownRows(ctx, src, p, last)
 	next := last
 	if err == nil || last.listed.IsZero() {
 		next = listing{keys: src.keys, models: merge(p, live, c.reference(ctx, p))}
@@ -160,13 +168,13 @@ func (c *Catalog) list(ctx context.Context, src *source, p *provider.Provider, l
 }
 
 // ownRows returns the provider's own list, or nil if there is none to be had.
-func (c *Catalog) ownRows(ctx context.Context, p *provider.Provider, last listing) ([]facts, error) {
+func (c *Catalog) ownRows(ctx context.Context, src *source, p *provider.Provider, last listing) ([]facts, error) {
 	if !p.Preset.HasDirectory() {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	live, err := c.readDirectory(ctx, p)
+	live, err := c.readDirectory(ctx, p, src.shown)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("no answer within %s", listTimeout)

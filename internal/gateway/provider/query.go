@@ -37,6 +37,7 @@ func (r *Registry) Query(ctx context.Context, p *Provider, key Key, reference st
 		}
 		method = http.MethodPost
 	}
+	//nolint:bodyclose // read closes it
 	resp, err := r.authorized(ctx, p, key, func(t *token) *http.Request {
 		req := &http.Request{Method: method, URL: p.address(reference), Header: http.Header{"Accept": {"application/json"}}}
 		if body != nil {

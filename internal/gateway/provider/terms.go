@@ -15,6 +15,7 @@ type Terms struct {
 	Local    bool
 	Free     bool
 	Trains   bool
+	Blocked  string // if not empty, why this model needs a yes that its provider does not
 }
 
 // Claims are what a provider's directory says about one model. The zero value
@@ -38,6 +39,9 @@ func (p *Provider) Terms(id string, claims Claims) Terms {
 			t.Local = t.Local && !r.Remote
 			t.Trains = t.Trains || r.Trains
 		}
+	}
+	if t.Trains && p.Settings.Allowed == nil {
+		t.Blocked = p.Title + " trains on the prompts of this model: run `outrigger provider allow " + p.Name + "` to accept that"
 	}
 	if p.Preset.Mixed {
 		t.Protocol = cmp.Or(claims.Protocol, t.Protocol)
