@@ -175,10 +175,10 @@ func (r *Router) group(name string, group config.Group) (*lineup, *llm.Error) {
 func (r *Router) exact(name string) (*candidate, *llm.Error) {
 	providerName, id, _ := strings.Cut(name, "/")
 	if p := r.plan.Provider(strings.ToLower(providerName)); p != nil && id != "" {
-		if p.Blocked != "" {
-			return nil, llm.Errorf(llm.Denied, "%s cannot be used: %s", oneLine(name), p.Blocked)
-		}
 		m, _ := r.plan.Model(p.Name, id)
+		if blocked := cmp.Or(p.Blocked, m.Blocked); blocked != "" {
+			return nil, llm.Errorf(llm.Denied, "%s cannot be used: %s", oneLine(name), blocked)
+		}
 		return r.candidate(m), nil
 	}
 	var found *catalog.Model
