@@ -3,66 +3,49 @@ package gateway
 import (
 	"bytes"
 	"io"
-	"slices"
 	"sync"
-	"sync/atomic"
 
 	"outrigger/internal/base/rawjson"
 )
 
-// A body is an encoded request. The transport may still be reading it after the
-// response has come, so its buffer is reused only once every reader has closed.
-type body struct {
-	rawjson.Writer
-	users atomic.Int32
-}
+// A body is an encoded request. Its long strings are still those of the client's
+// request, so it lets go of them once sent: the transport keeps a request, and
+// with it the body, for as long as the reply lasts.
+type body struct{ *rawjson.Writer }
 
-// smallBody is the size up to which a body is simply left to the collector.
-// The transport sends one that it recognises in one packet with the headers.
-const smallBody = 16 << 10
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
+// smallPrompt is the size, in tokens, up to which a body is simply copied. The
+// transport sends one of that type in the same packet as the headers.
+const smallPrompt = 2000
 
 func newBody(tokens int) *body {
-	b := new(body)
-	size := tokens*5 + 512
-	if size > smallBody {
-		b.Bytes = (*buffers.Get().(*[]byte))[:0]
-	}
-	b.Bytes = slices.Grow(b.Bytes, size)
-	b.users.Store(1)
-	return b
+	return &body{&rawjson.Writer{Bytes: make([]byte, 0, min(tokens, smallPrompt)*5+512), Borrow: tokens > smallPrompt}}
 }
-
-func (b *body) pooled() bool { return cap(b.Bytes) > smallBody }
 
 func (b *body) open() io.ReadCloser {
-	if !b.pooled() {
-		return io.NopCloser(bytes.NewReader(b.Bytes))
+	if b.Borrow {
+		return &bodyReader{rest: b.Pieces()}
 	}
-	b.users.Add(1)
-	return &bodyReader{body: b, rest: b.Bytes}
+	return io.NopCloser(bytes.NewReader(b.Bytes))
 }
 
-func (b *body) release() {
-	if b.users.Add(-1) == 0 && b.pooled() {
-		buffer := b.Bytes
-		b.Bytes = nil
-		buffers.Put(&buffer)
-	}
-}
+// release is called once the transport will not open the body again.
+func (b *body) release() { b.Writer = nil }
 
 type bodyReader struct {
 	mu   sync.Mutex // Close may come from another goroutine than Read
-	body *body      // nil once closed
-	rest []byte
+	rest []string
 }
 
 func (r *bodyReader) Read(p []byte) (n int, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	n = copy(p, r.rest)
-	if r.rest = r.rest[n:]; len(r.rest) == 0 {
+	for len(r.rest) > 0 && n < len(p) {
+		copied := copy(p[n:], r.rest[0])
+		if n, r.rest[0] = n+copied, r.rest[0][copied:]; r.rest[0] == "" {
+			r.rest = r.rest[1:]
+		}
+	}
+	if len(r.rest) == 0 {
 		err = io.EOF
 	}
 	return n, err
@@ -71,9 +54,6 @@ func (r *bodyReader) Read(p []byte) (n int, err error) {
 func (r *bodyReader) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.body != nil {
-		r.body.release()
-		r.body, r.rest = nil, nil
-	}
+	r.rest = nil
 	return nil
 }

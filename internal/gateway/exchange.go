@@ -121,10 +121,10 @@ func (x *exchange) limits(t route.Target) limits {
 func (x *exchange) send(ctx context.Context, t route.Target, req *llm.Request, quirks dialect.Quirk) (*http.Response, error) {
 	body := newBody(x.tokens)
 	defer body.release()
-	codecFor(t.Model.Protocol).WriteRequest(&body.Writer, req, quirks)
+	codecFor(t.Model.Protocol).WriteRequest(body.Writer, req, quirks)
 	call := provider.Call{
 		Provider: t.Provider, Key: t.Key, Protocol: t.Model.Protocol, Conversation: req.Conversation,
-		Body: body.open, Length: len(body.Bytes),
+		Body: body.open, Length: body.Len(),
 	}
 	if req.Betas != "" {
 		call.Header = http.Header{"Anthropic-Beta": {req.Betas}}

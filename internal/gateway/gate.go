@@ -19,6 +19,7 @@ type gate struct {
 	stream   bool
 	watch    *watchdog
 	body     io.Reader
+	pace     pacer
 
 	held        []llm.Event
 	output      bool // there has been real output
@@ -48,6 +49,7 @@ func (g *gate) add(e llm.Event) error {
 		return fmt.Errorf("%w: it is larger than %d MiB", wire.ErrMalformed, wire.MaxBody>>20)
 	}
 	if g.started {
+		g.pace.events++
 		return g.send(e)
 	}
 	if g.held = append(g.held, e); g.output && g.stream {
@@ -108,17 +110,19 @@ func (g *gate) reader(body io.Reader) io.Reader {
 	return g
 }
 
-// Read is called when every buffered event has been passed on. Waking the client
-// costs far more than translating an event, so only now is it told to flush.
-func (g *gate) Read(p []byte) (int, error) {
+// Read is called when every buffered event has been passed on, so only now is the
+// client told to flush.
+func (g *gate) Read(p []byte) (_ int, err error) {
 	if g.unflushed {
 		if err := g.send(llm.Event{Kind: llm.Pause}); err != nil {
 			return 0, err
 		}
+		time.Sleep(g.pace.rest(g.watch.elapsed() - g.firstOutput))
 	}
 	g.watch.resume()
 	defer g.watch.pause()
-	return g.body.Read(p)
+	g.pace.read, err = g.body.Read(p)
+	return g.pace.read, err
 }
 
 // drain reads what follows the last event, so that the connection can be reused.

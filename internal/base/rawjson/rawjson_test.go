@@ -134,3 +134,17 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 		}
 	})
 }
+
+func TestBorrowingWritesTheSameBytes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		copying, borrowing := rawjson.Writer{}, rawjson.Writer{Borrow: true}
+		for _, n := range rapid.SliceOf(rapid.IntRange(0, 300)).Draw(t, "lengths") {
+			text := rawjson.Text(strings.Repeat("x ", n))
+			copying.Text("", text).Value("", text.Value())
+			borrowing.Text("", text).Value("", text.Value())
+		}
+		if got := strings.Join(borrowing.Pieces(), ""); got != string(copying.Bytes) || borrowing.Len() != len(got) {
+			t.Fatalf("got %s", got)
+		}
+	})
+}

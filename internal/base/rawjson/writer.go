@@ -9,7 +9,38 @@ import (
 // A Writer appends JSON to Bytes, placing the commas. Each method takes the name
 // of a member, which must need no escaping, or "" for an item of an array or a
 // value at the top.
-type Writer struct{ Bytes []byte }
+type Writer struct {
+	Bytes []byte
+
+	// Borrow leaves long strings where they are, for [Writer.Pieces] to put in
+	// their places, and so Bytes holds only what goes between them.
+	Borrow bool
+	loans  []loan
+}
+
+type loan struct {
+	at   int // in Bytes
+	text string
+}
+
+// Pieces returns everything written, in order.
+func (w *Writer) Pieces() []string {
+	own, from := string(w.Bytes), 0
+	pieces := make([]string, 0, 2*len(w.loans)+1)
+	for _, l := range w.loans {
+		pieces, from = append(pieces, own[from:l.at], l.text), l.at
+	}
+	return append(pieces, own[from:])
+}
+
+// Len returns the length of everything written.
+func (w *Writer) Len() int {
+	length := len(w.Bytes)
+	for _, l := range w.loans {
+		length += len(l.text)
+	}
+	return length
+}
 
 func (w *Writer) member(name string) {
 	if n := len(w.Bytes); n > 0 {
@@ -25,6 +56,11 @@ func (w *Writer) member(name string) {
 
 // Append adds s as it is.
 func (w *Writer) Append(s string) *Writer {
+	const long = 128
+	if w.Borrow && len(s) > long {
+		last := len(s) - 1 // stays in Bytes, where it decides the next comma
+		w.loans, s = append(w.loans, loan{len(w.Bytes), s[:last]}), s[last:]
+	}
 	w.Bytes = append(w.Bytes, s...)
 	return w
 }

@@ -250,3 +250,24 @@ func TestAProvidersKeyReachesNoClient(t *testing.T) {
 		r.wantNotIn(a.Error, "key-of-provider-a")
 	})
 }
+
+func TestAFastStreamIsFlushedOnceAFrame(t *testing.T) {
+	for gap, want := range map[time.Duration]time.Duration{20 * time.Millisecond: 0, 2 * time.Millisecond: 16 * time.Millisecond} {
+		run(t, setup{}, func(r *rig) {
+			var delay time.Duration // the longest that the gateway left an event unread
+			r.pace = func(_ context.Context, w io.Writer) {
+				for i := range 100 {
+					time.Sleep(gap)
+					began := time.Now()
+					_, _ = io.WriteString(w, sse(`{"choices":[{"delta":{"content":"a"}}]}`).Body)
+					if delay = max(delay, time.Since(began)); i < 40 && delay > 0 {
+						r.Error("the start of a reply was delayed")
+					}
+				}
+				_, _ = io.WriteString(w, chunks("stop").Body)
+			}
+			r.want(len(r.talk(chat, "a/m", "go").ok().Text), 100)
+			r.want(delay, max(want-gap, 0))
+		})
+	}
+}

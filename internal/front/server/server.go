@@ -69,6 +69,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { _ = listener.Close() }() // closed already, unless opening failed
 
+	boundHeap()
 	a, err := app.Open(o.Options)
 	if err != nil {
 		return err
