@@ -29,14 +29,31 @@ const TokenVariable = "OUTRIGGER_API_KEY"
 type Host struct {
 	Command string // its program, and our subcommand
 	Title   string
-	Install string // a command that installs it
-	Attach  func(Request) (Launch, error)
+	Install string   // a command that installs it
+	Tested  []string // the versions that the end-to-end tests run
+
+	Attach  func(Request) (Launch, error) // nil if it cannot be launched
+	Connect func(Request) (Connection, error)
+	Hooks   Dialect // zero if it has none
+	// The keys in an MCP call's _meta that hold its conversation's id, or failing
+	// that the id that the call had in the hook before it.
+	ConversationMeta, CallMeta string
+	// Guarded lists the files and folders that could switch its hooks off. Those
+	// that are not absolute count in every project.
+	Guarded func(getenv func(string) string, userHome string) []string
 }
 
 // A Request says what to attach to a host.
 type Request struct {
 	URL   string // the server's root, without /v1
 	Token string // the agents' token
+
+	Self     string // the path of this program
+	Home     string // Outrigger's, absolute: hosts strip OUTRIGGER_HOME from what they run
+	UserHome string
+	// OwnLogin attaches only tools and hooks. The host keeps its own sign-in and
+	// model, and URL, Token and the models are not set.
+	OwnLogin bool
 
 	Main     Model
 	Small    Model // for titles and other small calls

@@ -1,5 +1,5 @@
-// Package conversation says which conversation a request belongs to. Routing
-// keeps each on its route, and the ledger adds up its usage.
+// Package conversation holds what model requests, hooks and tool calls share: a
+// conversation's id, parent and folder, its standing context, and approvals.
 package conversation
 
 import (

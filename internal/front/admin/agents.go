@@ -6,16 +6,22 @@ import (
 	"errors"
 	"time"
 
+	"outrigger/internal/app"
 	"outrigger/internal/gateway/route"
 	"outrigger/internal/host"
 )
 
 // The operations that equip an agent.
 const (
-	OpAccess = "access" // answers an Access
-	OpRotate = "rotate" // replaces the agents' token, and answers the new Access
-	OpLineup = "lineup" // takes a Choice, and answers a Lineup
+	OpAccess   = "access"   // answers an Access
+	OpRotate   = "rotate"   // replaces the agents' token, and answers the new Access
+	OpLineup   = "lineup"   // takes a Choice, and answers a Lineup
+	OpOverview = "overview" // answers an [app.Overview], for tools that run in another process
 )
+
+func (s *service) overview(ctx context.Context, _ none) (app.Overview, error) {
+	return s.app.Overview(ctx)
+}
 
 // Access is what an agent needs to reach the gateway.
 type Access struct {

@@ -13,9 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"outrigger/internal/host/claude"
-	"outrigger/internal/host/codex"
-	"outrigger/internal/host/opencode"
+	"outrigger/internal/app"
 )
 
 // A program is one run of the command line.
@@ -33,10 +31,13 @@ func Main(version string) int {
 }
 
 func (p *program) commands() []*cobra.Command {
-	return []*cobra.Command{
-		p.launchCommand(claude.Host()),
-		p.launchCommand(codex.Host()),
-		p.launchCommand(opencode.Host()),
+	var launchers []*cobra.Command
+	for _, h := range app.Hosts() {
+		if h.Attach != nil {
+			launchers = append(launchers, p.launchCommand(h))
+		}
+	}
+	return append(launchers,
 		p.envCommand(),
 		p.tokenCommand(),
 		p.serveCommand(),
@@ -47,7 +48,11 @@ func (p *program) commands() []*cobra.Command {
 		p.modelsCommand(),
 		p.configCommand(),
 		p.usageCommand(),
-	}
+		p.toolCommand(),
+		p.mcpCommand(),
+		p.hookCommand(),
+		p.approveCommand(),
+	)
 }
 
 func (p *program) run(ctx context.Context, args []string) int {

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,43 +23,44 @@ const launchFileLife = 30 * 24 * time.Hour
 
 func (p *program) launchCommand(h host.Host) *cobra.Command {
 	var choice admin.Choice
+	var ownLogin bool
 	cmd := &cobra.Command{
 		Use:   h.Command + " [-m MODEL] [-- ARGS]",
-		Short: "Launch " + h.Title + " with Outrigger's models",
-		Long:  "Launch " + h.Title + " with Outrigger's models, editing none of its files.\nARGS go to it unchanged, and its exit code is ours.",
+		Short: "Launch " + h.Title + " with Outrigger's models, tools and guards",
+		Long:  "Launch " + h.Title + " with Outrigger's models, tools and guards, editing none of its files.\nARGS go to it unchanged, and its exit code is ours.",
 		Args:  cobra.ArbitraryArgs,
-		RunE:  func(cmd *cobra.Command, args []string) error { return p.launch(cmd.Context(), h, choice, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.launch(cmd.Context(), h, choice, ownLogin, args)
+		},
 
 		DisableFlagsInUseLine: true,
 	}
-	flags := cmd.Flags()
-	flags.SetInterspersed(false)
-	flags.StringVarP(&choice.Main, "model", "m", "", "auto, a group or provider/model (default: the default_model setting)")
-	flags.StringVar(&choice.Small, "small-model", "", "for titles and other small calls (default: auto-fast if it has a route, else the main model)")
-	flags.StringVar(&choice.Subagent, "subagent-model", "", "for subagents (default: the main model)")
+	cmd.Flags().SetInterspersed(false)
+	modelFlags(cmd, &choice, &ownLogin)
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return usagef("%w; put %s's own arguments after --", err, h.Title)
 	})
 	return cmd
 }
 
-func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, args []string) error {
+func modelFlags(cmd *cobra.Command, choice *admin.Choice, ownLogin *bool) {
+	flags := cmd.Flags()
+	flags.StringVarP(&choice.Main, "model", "m", "", "auto, a group or provider/model (default: the default_model setting)")
+	flags.StringVar(&choice.Small, "small-model", "", "for titles and other small calls (default: auto-fast if it has a route, else the main model)")
+	flags.StringVar(&choice.Subagent, "subagent-model", "", "for subagents (default: the main model)")
+	flags.BoolVar(ownLogin, "own-login", false, "attach only tools and guards, and leave the host's own sign-in and model alone")
+}
+
+func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, ownLogin bool, args []string) error {
 	path, err := exec.LookPath(h.Command)
 	if err != nil {
 		return fmt.Errorf("%s is not on the PATH: install it with `%s`", h.Title, h.Install)
 	}
-	request, err := p.launchRequest(ctx, choice)
+	request, err := p.hostRequest(ctx, h, choice, ownLogin)
 	if err != nil {
 		return err
 	}
 	request.Args = args
-	request.Version = func() (string, error) {
-		output, err := exec.CommandContext(ctx, path, "--version").Output()
-		if err != nil {
-			return "", fmt.Errorf("`%s --version` failed, so reinstall it with `%s`: %w", path, h.Install, err)
-		}
-		return string(output), nil
-	}
 	launch, err := h.Attach(request)
 	if err != nil {
 		return err
@@ -73,25 +76,40 @@ func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, 
 	return become(cmd)
 }
 
-// launchRequest gathers what the server knows.
-func (p *program) launchRequest(ctx context.Context, choice admin.Choice) (host.Request, error) {
-	home, err := config.Home()
-	if err != nil {
-		return host.Request{}, err
+// hostRequest gathers what a host is attached to.
+func (p *program) hostRequest(ctx context.Context, h host.Host, choice admin.Choice, ownLogin bool) (host.Request, error) {
+	r := host.Request{OwnLogin: ownLogin, Getenv: os.Getenv, Version: sync.OnceValues(func() (string, error) { return hostVersion(ctx, h) })}
+	if ownLogin && choice != (admin.Choice{}) {
+		return r, usagef("--own-login leaves the models alone, so it cannot be given with one")
+	}
+	var errs [4]error
+	r.Home, errs[0] = config.Home()
+	r.Home, errs[1] = filepath.Abs(r.Home)
+	r.UserHome, errs[2] = os.UserHomeDir()
+	r.Self, errs[3] = os.Executable()
+	r.Dir = filepath.Join(r.Home, "launch")
+	if err := errors.Join(errs[:]...); err != nil || ownLogin {
+		return r, err
 	}
 	client, access, err := p.access(ctx)
 	if err != nil {
-		return host.Request{}, err
+		return r, err
 	}
 	var lineup admin.Lineup
-	if err := client.Call(ctx, admin.OpLineup, choice, &lineup); err != nil {
-		return host.Request{}, err
+	err = client.Call(ctx, admin.OpLineup, choice, &lineup)
+	r.URL, r.Token, r.Chosen, r.Wait = access.URL, access.Token, choice.Main != "", lineup.Wait
+	r.Main, r.Small, r.Subagent, r.Menu = lineup.Main, lineup.Small, lineup.Subagent, lineup.Menu
+	return r, err
+}
+
+func hostVersion(ctx context.Context, h host.Host) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output, err := exec.CommandContext(ctx, h.Command, "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("`%s --version` failed, so install it with `%s`: %w", h.Command, h.Install, err)
 	}
-	return host.Request{
-		URL: access.URL, Token: access.Token, Getenv: os.Getenv, Dir: filepath.Join(home, "launch"),
-		Main: lineup.Main, Small: lineup.Small, Subagent: lineup.Subagent, Menu: lineup.Menu,
-		Chosen: choice.Main != "", Wait: lineup.Wait,
-	}, nil
+	return string(output), nil
 }
 
 // writeLaunchFiles also clears out old ones, since nothing of ours runs when a host exits.

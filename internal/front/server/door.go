@@ -21,6 +21,7 @@ type door struct {
 	server        *server
 	app           *app.App
 	models, admin http.Handler
+	tools         func() http.Handler // made on first use
 }
 
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -33,9 +34,13 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(llm.Denied, "Outrigger answers only to a loopback Host: use 127.0.0.1 or localhost in the URL.")
 	case fromAnotherSite(r):
 		refuse(llm.Denied, "Outrigger does not answer web pages of another origin: call it from a program on this machine.")
-	case strings.HasPrefix(path, "/v1/"):
+	case strings.HasPrefix(path, "/v1/") || path == "/mcp":
 		if !bears(r, access.Agent) {
 			refuse(llm.Unauthorized, "Outrigger's token is missing or wrong: send the one that `outrigger token` prints as the API key.")
+			return
+		}
+		if path == "/mcp" { // not counted: a client may hold a stream open for ever
+			d.tools().ServeHTTP(w, r)
 			return
 		}
 		d.server.active.Add(1)

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"outrigger/internal/front/admin"
 	"outrigger/internal/front/api"
 	"outrigger/internal/front/daemon"
+	"outrigger/internal/front/mcp"
 )
 
 // grace is how long replies may go on once the server is stopping.
@@ -92,12 +94,17 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &server{address: listener.Addr().String(), stop: stop}
+	local := app.NewLocal(a.Home)
+	defer local.Close() //nolint:errcheck // it only reads
 	web := &http.Server{
 		Handler: &door{
 			server: s,
 			app:    a,
 			models: api.New(api.Options{Gateway: a.Gateway, Router: a.Router, Catalog: a.Catalog, Log: a.Log}),
 			admin:  admin.New(a, s),
+			tools: sync.OnceValue(func() http.Handler {
+				return mcp.New(mcp.Options{Version: a.Version, Local: local, Tools: a.Tools}).HTTP(ctx)
+			}),
 		},
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       10 * time.Minute,

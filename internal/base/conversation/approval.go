@@ -1,0 +1,78 @@
+package conversation
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// approvalLife is how long a call waits for the user, and then for the agent.
+const approvalLife = time.Hour
+
+// An Approval is one call that needs the user's yes.
+type Approval struct {
+	ID      string    `json:"id"`
+	Host    string    `json:"host"`
+	Folder  string    `json:"folder"`
+	Call    string    `json:"call"` // for the user to read
+	Reason  string    `json:"reason"`
+	Expires time.Time `json:"expires"`
+	Granted bool      `json:"granted"`
+}
+
+// Request asks for approval of the call with that digest. If the user has granted
+// it, the grant is used up and returned. Otherwise the call waits, under one id
+// however often it is made.
+func (s *Store) Request(ctx context.Context, digest string, a Approval) (Approval, error) {
+	err := s.update(ctx, func(tx *sql.Tx) error {
+		now := time.Now()
+		if _, err := tx.ExecContext(ctx, `DELETE FROM approvals WHERE expires <= ?`, now.Unix()); err != nil {
+			return err
+		}
+		err := tx.QueryRowContext(ctx, `
+			INSERT INTO approvals (id, digest, host, folder, call, reason, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+			ON CONFLICT (digest) DO UPDATE SET expires = ?7 RETURNING id, granted`,
+			strings.ToLower(rand.Text()[:8]), digest, a.Host, a.Folder, a.Call, a.Reason, now.Add(approvalLife).Unix(),
+		).Scan(&a.ID, &a.Granted)
+		if err == nil && a.Granted {
+			_, err = tx.ExecContext(ctx, `DELETE FROM approvals WHERE id = ?`, a.ID)
+		}
+		return err
+	})
+	return a, err
+}
+
+// Approvals lists the calls that wait, or have been granted and not yet made.
+func (s *Store) Approvals(ctx context.Context) ([]Approval, error) {
+	rows, err := s.db.QueryContext(ctx, `
+		SELECT id, host, folder, call, reason, expires, granted FROM approvals WHERE expires > ? ORDER BY expires`, time.Now().Unix())
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []Approval{}
+	for rows.Next() {
+		var a Approval
+		var expires int64
+		if err := rows.Scan(&a.ID, &a.Host, &a.Folder, &a.Call, &a.Reason, &expires, &a.Granted); err != nil {
+			return nil, err
+		}
+		a.Expires = time.Unix(expires, 0)
+		all = append(all, a)
+	}
+	return all, rows.Err()
+}
+
+// Grant permits the call with that id, once.
+func (s *Store) Grant(ctx context.Context, id string) error {
+	now := time.Now()
+	err := s.db.QueryRowContext(ctx, `UPDATE approvals SET granted = 1, expires = ? WHERE id = ? AND expires > ? RETURNING id`,
+		now.Add(approvalLife).Unix(), id, now.Unix()).Scan(&id)
+	if err != nil && orNone(err) == nil {
+		return fmt.Errorf("no call waits under the id %q: it may have expired, and `outrigger approve` lists those that do", id)
+	}
+	return err
+}

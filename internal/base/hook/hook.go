@@ -1,0 +1,79 @@
+// Package hook is the vocabulary of an agent's life: an event, and a decision
+// about it. Every host's hooks are translated to it once, at the edge.
+package hook
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// A Kind is a moment in a conversation.
+type Kind string
+
+// The kinds of event.
+const (
+	Start      Kind = "start" // a conversation or a subagent begins, or is resumed
+	Prompt     Kind = "prompt"
+	BeforeTool Kind = "before-tool"
+	AfterTool  Kind = "after-tool"
+	Stop       Kind = "stop" // the agent is about to end its turn
+	Compacted  Kind = "compacted"
+)
+
+// An Event is something that has happened, or is about to.
+type Event struct {
+	Kind         Kind
+	Host         string
+	Conversation string // the id that its model requests and tool calls carry too
+	Parent       string // the conversation that started this one, if it is a subagent's
+	Folder       string
+	Text         string // the prompt, a tool's output, or the agent's last message
+	Call         Call   // for BeforeTool and AfterTool
+	CanAsk       bool   // the host can put a question to the user
+}
+
+// A Call is one call of one of the host's tools.
+type Call struct {
+	ID     string
+	Tool   string // in the host's own words
+	Input  jsontext.Value
+	Failed bool
+	Action
+}
+
+// An Action is what a call does, in no host's words. The zero value is a call of
+// which we know nothing.
+type Action struct {
+	Verb    Verb
+	Paths   []string // what is read or written, absolute or relative to the folder
+	Command string   // for Shell: the command line, or text typed into a running shell
+	Dir     string   // for Shell: where it runs, if not in the folder
+}
+
+// A Verb is a kind of action.
+type Verb string
+
+// The verbs.
+const (
+	Read  Verb = "read"
+	Write Verb = "write"
+	Shell Verb = "shell"
+)
+
+// A Verdict is what should happen next. Where steps differ, the greatest wins.
+type Verdict uint8
+
+// The verdicts.
+const (
+	NoObjection Verdict = iota // never an approval: the host's own rules still apply
+	Continue                   // at Stop: the agent goes on, with Reason as its prompt
+	Ask
+	Deny
+)
+
+func (v Verdict) String() string { return [...]string{"none", "continue", "ask", "deny"}[v] }
+
+// A Decision answers an event. Its zero value is no objection.
+type Decision struct {
+	Verdict Verdict
+	Reason  string
+	Context string // for the model to read, at Start, Prompt, AfterTool and Compacted
+	Warning string // for the user: something optional failed
+}

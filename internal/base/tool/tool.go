@@ -1,0 +1,126 @@
+// Package tool is the vocabulary of what a model can call. Each tool is declared
+// once; the MCP listing, the hosts' native tools and the reference page are all
+// views of those declarations.
+package tool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Prefix goes before each tool's name wherever a model sees it.
+const Prefix = "outrigger_"
+
+// An Effect is the most that a tool can do.
+type Effect string
+
+// The effects, from least to most.
+const (
+	Reads   Effect = "reads"   // changes nothing
+	Records Effect = "records" // changes only Outrigger's own state
+	Writes  Effect = "writes"  // changes the workspace
+	Runs    Effect = "runs"    // runs commands
+)
+
+// A Caller says where a call comes from. Either field may be unknown.
+type Caller struct {
+	Conversation string
+	Folder       string
+}
+
+// A Tool is a declaration, and the function behind it.
+type Tool struct {
+	Name        string // without the prefix
+	Description string
+	Effect      Effect
+	Feature     string // the key under [features] that switches it on
+
+	schema func() *jsonschema.Resolved
+	run    func(context.Context, Caller, jsontext.Value) (string, error)
+}
+
+// Declare completes t with its function. The input's schema comes from the type
+// In: its fields' json tags name them, and their jsonschema tags describe them.
+func Declare[In any](t Tool, run func(context.Context, Caller, In) (string, error)) Tool {
+	t.schema = sync.OnceValue(func() *jsonschema.Resolved {
+		schema, err := jsonschema.For[In](nil)
+		var resolved *jsonschema.Resolved
+		if err == nil {
+			resolved, err = schema.Resolve(nil)
+		}
+		if err != nil {
+			panic(fmt.Sprintf("the input of the tool %s has no schema: %v", t.Name, err))
+		}
+		return resolved
+	})
+	t.run = func(ctx context.Context, caller Caller, input jsontext.Value) (string, error) {
+		var in In
+		if err := json.Unmarshal(input, &in); err != nil {
+			return "", err
+		}
+		return run(ctx, caller, in)
+	}
+	return t
+}
+
+// A Listing is a tool as a model sees it.
+type Listing struct {
+	Name        string             `json:"name"`
+	Description string             `json:"description"`
+	Schema      *jsonschema.Schema `json:"schema"`
+	Effect      Effect             `json:"effect"`
+}
+
+// Listing returns t as a model sees it.
+func (t Tool) Listing() Listing {
+	return Listing{Name: Prefix + t.Name, Description: t.Description, Schema: t.schema().Schema(), Effect: t.Effect}
+}
+
+// Call checks the input and runs the tool. An error is meant for the model to read.
+func (t Tool) Call(ctx context.Context, caller Caller, input jsontext.Value) (string, error) {
+	if text := strings.TrimSpace(string(input)); text == "" || text == "null" {
+		input = jsontext.Value("{}")
+	}
+	var value any
+	err := json.Unmarshal(input, &value)
+	if err == nil {
+		err = t.schema().Validate(value)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the input does not fit the schema of %s%s: %w", Prefix, t.Name, err)
+	}
+	return t.run(ctx, caller, input)
+}
+
+// A Table is a list of tools, in the order in which a model sees them.
+type Table []Tool
+
+// Enabled returns the tools whose features are on.
+func (table Table) Enabled(on func(feature string) bool) Table {
+	return slices.DeleteFunc(slices.Clone(table), func(t Tool) bool { return !on(t.Feature) })
+}
+
+// Listings returns the table as a model sees it.
+func (table Table) Listings() []Listing {
+	listings := make([]Listing, len(table))
+	for i, t := range table {
+		listings[i] = t.Listing()
+	}
+	return listings
+}
+
+// Find returns the tool of that name, given with or without the prefix.
+func (table Table) Find(name string) (Tool, error) {
+	i := slices.IndexFunc(table, func(t Tool) bool { return t.Name == strings.TrimPrefix(name, Prefix) })
+	if i < 0 {
+		return Tool{}, fmt.Errorf("there is no tool %q, or its feature is switched off: `outrigger tool list` shows the tools", name)
+	}
+	return table[i], nil
+}

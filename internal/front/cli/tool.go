@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"outrigger/internal/app"
+	"outrigger/internal/base/config"
+	"outrigger/internal/base/tool"
+	"outrigger/internal/front/admin"
+	"outrigger/internal/front/mcp"
+)
+
+// tools returns the tools that are on under these settings.
+func (p *program) tools(settings *config.Settings) tool.Table {
+	return app.Tools(settings, func(ctx context.Context) (o app.Overview, err error) {
+		err = p.ask(ctx, admin.OpOverview, struct{}{}, &o)
+		return o, err
+	}).Enabled(settings.Features.On)
+}
+
+func (p *program) loadTools() (tool.Table, error) {
+	l, err := local()
+	if err != nil {
+		return nil, err
+	}
+	settings, err := l.Settings()
+	if err != nil {
+		return nil, err
+	}
+	return p.tools(settings), nil
+}
+
+func (p *program) toolCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "tool", Short: "List and call the tools that agents get"}
+	cmd.AddCommand(p.toolListCommand(), p.toolCallCommand())
+	return cmd
+}
+
+func (p *program) toolListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the tools that are on",
+		RunE: func(*cobra.Command, []string) error {
+			tools, err := p.loadTools()
+			if err != nil {
+				return err
+			}
+			return p.print(tools.Listings(), func(w io.Writer) {
+				rows := [][]string{{"TOOL", "EFFECT", "DESCRIPTION"}}
+				for _, l := range tools.Listings() {
+					rows = append(rows, []string{l.Name, string(l.Effect), l.Description})
+				}
+				table(w, rows)
+			})
+		},
+	}
+	p.jsonFlag(cmd)
+	homeFlag(cmd)
+	return cmd
+}
+
+func (p *program) toolCallCommand() *cobra.Command {
+	var caller tool.Caller
+	cmd := &cobra.Command{
+		Use: "call NAME [INPUT]", Short: "Call a tool with a JSON object, or with - to read that from standard input",
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			tools, err := p.loadTools()
+			if err != nil {
+				return err
+			}
+			t, err := tools.Find(args[0])
+			if err != nil {
+				return err
+			}
+			input := []byte(strings.Join(args[1:], ""))
+			if string(input) == "-" {
+				if input, err = io.ReadAll(io.LimitReader(p.stdin, longestEvent)); err != nil {
+					return err
+				}
+			}
+			text, err := t.Call(cmd.Context(), caller, jsontext.Value(strings.TrimPrefix(string(input), "\uFEFF")))
+			if err != nil {
+				return err
+			}
+			return p.print(map[string]string{"text": text}, func(w io.Writer) {
+				for line := range strings.Lines(text) {
+					fmt.Fprintln(w, plain(strings.TrimSuffix(line, "\n")))
+				}
+			})
+		},
+	}
+	folder, _ := os.Getwd() // without one, a tool that needs a folder says so
+	cmd.Flags().StringVar(&caller.Conversation, "conversation", "", "the conversation that makes the call")
+	cmd.Flags().StringVar(&caller.Folder, "folder", folder, "the folder that it works in")
+	cmd.Flags().Lookup("folder").DefValue = "."
+	p.jsonFlag(cmd)
+	homeFlag(cmd)
+	return cmd
+}
+
+func (p *program) mcpCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "mcp", Short: "Serve the tools over MCP on standard input and output",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			l, err := local()
+			if err != nil {
+				return err
+			}
+			defer l.Close() //nolint:errcheck // it only reads
+			settings, err := l.Settings()
+			if err != nil {
+				return err
+			}
+			var mu sync.Mutex
+			current := func() tool.Table { // a mistake in the file leaves the last good settings
+				mu.Lock()
+				defer mu.Unlock()
+				if fresh, err := config.Load(l.Home); err == nil {
+					settings = fresh
+				}
+				return p.tools(settings)
+			}
+			folder, _ := os.Getwd() // without one, a tool that needs a folder says so
+			return mcp.New(mcp.Options{Version: p.version, Folder: folder, Local: l, Tools: current}).Stdio(cmd.Context(), p.stdin, p.stdout)
+		},
+	}
+	homeFlag(cmd)
+	return cmd
+}

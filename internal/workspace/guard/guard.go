@@ -1,0 +1,108 @@
+// Package guard judges an agent's actions before they happen. It keeps an agent
+// from the switches of its own guards: Outrigger's home, a project's Outrigger
+// settings, the hosts' hook settings, and the commands that are a person's alone.
+//
+// It guards against mistakes. It is not a sandbox: a script can do what its name hides.
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"outrigger/internal/base/hook"
+)
+
+// A Guard knows what to protect.
+type Guard struct {
+	Home     string // Outrigger's
+	UserHome string
+	// Settings are files and folders that can switch hooks off. One that is not
+	// absolute counts under any folder.
+	Settings []string
+}
+
+// Judge decides about one action, taken in folder.
+func (g *Guard) Judge(folder string, a hook.Action) hook.Decision {
+	if a.Verb == hook.Shell {
+		if a.Dir != "" {
+			folder = g.absolute(folder, a.Dir)
+		}
+		return g.judgeShell(folder, a.Command)
+	}
+	for _, path := range a.Paths {
+		if d := g.judgePath(folder, path, a.Verb); d.Verdict != hook.NoObjection {
+			return d
+		}
+	}
+	return hook.Decision{}
+}
+
+// judgePath decides about one path. With no verb, it may be read or written.
+func (g *Guard) judgePath(folder, path string, verb hook.Verb) hook.Decision {
+	written := g.absolute(folder, path)
+	places := []string{written, resolve(written)}
+	within := func(protected string) bool {
+		return slices.ContainsFunc(places, func(place string) bool {
+			return under(place, protected) || filepath.IsAbs(protected) && under(place, resolve(protected))
+		})
+	}
+	switch {
+	case within(g.Home):
+		return deny(path + " is in Outrigger's own folder, which holds keys and settings that only the user may read or change.")
+	case verb == hook.Read:
+		return hook.Decision{}
+	case !slices.ContainsFunc(g.Settings, within) && (!within(".outrigger") || within(".outrigger/media")):
+		return hook.Decision{}
+	case verb == hook.Write:
+		return deny(path + " holds settings that can switch the guards off, so only the user may change it. Tell them the change that you need.")
+	default:
+		return hook.Decision{Verdict: hook.Ask, Reason: "This command may change " + path + ", which holds settings that can switch the guards off."}
+	}
+}
+
+func deny(reason string) hook.Decision { return hook.Decision{Verdict: hook.Deny, Reason: reason} }
+
+func (g *Guard) absolute(folder, path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
+		path = g.UserHome + path[1:]
+	} else if !filepath.IsAbs(path) {
+		path = folder + string(filepath.Separator) + path // not cleaned: ".." after a link leads elsewhere
+	}
+	return path
+}
+
+// resolve follows the links in as much of path as exists, and a last one that dangles.
+func resolve(path string) string {
+	const mostLinks, longest = 40, 4096 // as the kernel has them
+	rest := ""
+	for links := 0; links < mostLinks && len(path) < longest; {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return filepath.Join(resolved, rest)
+		}
+		dir, name := filepath.Split(strings.TrimRight(path, `/\`))
+		if target, err := os.Readlink(path); err == nil {
+			if path, links = target, links+1; !filepath.IsAbs(target) {
+				path = dir + target
+			}
+		} else if dir == "" {
+			break
+		} else {
+			path, rest = dir, filepath.Join(name, rest)
+		}
+	}
+	return filepath.Join(path, rest)
+}
+
+// under reports whether path is protected, or inside it. Letter case is ignored,
+// as the file systems of macOS and Windows ignore it.
+func under(path, protected string) bool {
+	form := func(p string) string {
+		return "/" + strings.Trim(strings.ToLower(filepath.ToSlash(filepath.Clean(p))), "/") + "/"
+	}
+	if filepath.IsAbs(protected) {
+		return strings.HasPrefix(form(path), form(protected))
+	}
+	return strings.Contains(form(path), form(protected))
+}
