@@ -18,6 +18,8 @@ type Dialect struct {
 	// Encode returns standard output, which may be empty. It is given the input
 	// too, since a host may want its own name for the event back.
 	Encode func(input []byte, e hook.Event, d hook.Decision) ([]byte, error)
+	// Shell returns the input that the host sends before it runs a command, for `doctor`.
+	Shell func(command string) []byte
 }
 
 // Unmarshal reads JSON that a host wrote. Hosts cut text inside surrogate pairs.
@@ -29,6 +31,10 @@ func Unmarshal(input []byte, into any) error {
 // their host said and decide nothing. actionOf knows that host's tools.
 func ShellDialect(actionOf func(tool string, input jsontext.Value) (hook.Action, error)) Dialect {
 	return Dialect{
+		Shell: func(command string) []byte {
+			input, _ := Encode(Object{"event": hook.BeforeTool, "tool": "bash", "input": Object{"command": command}}) // it is all text
+			return input
+		},
 		Decode: func(input []byte) (hook.Event, error) { return decodeShell(input, actionOf) },
 		Encode: func(_ []byte, _ hook.Event, d hook.Decision) ([]byte, error) {
 			return Encode(Object{"decision": d.Verdict.String(), "reason": d.Reason, "context": d.Context, "warning": d.Warning})

@@ -30,6 +30,7 @@ type Host struct {
 	Command string // its program, and our subcommand
 	Title   string
 	Install string   // a command that installs it
+	Prompt  string   // a system prompt that we give it, if any
 	Tested  []string // the versions that the end-to-end tests run
 
 	Attach  func(Request) (Launch, error) // nil if it cannot be launched

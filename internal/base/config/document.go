@@ -17,6 +17,7 @@ import (
 // It is always well-formed TOML, but may hold mistakes.
 type Document struct {
 	name       string
+	foreign    bool // another program's, so its keys are not ours to check or respell
 	text       string
 	tree       map[string]any
 	statements []statement
@@ -53,7 +54,7 @@ func parseDocument(name string, data []byte) (*Document, error) {
 // reset makes text the document's own, unless it is not TOML.
 func (d *Document) reset(text string) error {
 	data := []byte(text)
-	next := &Document{name: d.name, text: text, tree: map[string]any{}, lines: map[string]int{}}
+	next := &Document{name: d.name, foreign: d.foreign, text: text, tree: map[string]any{}, lines: map[string]int{}}
 	ix := indexer{Document: next, line: 1, elements: map[string]int{}}
 	ix.parser.Reset(data)
 	for ix.parser.NextExpression() { // it stops at a syntax error, which the decoder then explains

@@ -14,7 +14,7 @@ import (
 // Set gives the setting at path a value, changing as little text as it can. The
 // value is a scalar, or a list or string-keyed map of such values.
 func (d *Document) Set(value any, path ...string) error {
-	path, err := editable(path)
+	path, err := d.editable(path)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (d *Document) Delete(path ...string) error {
 	if len(path) == 0 {
 		return errors.New("name a setting")
 	}
-	if path = canonical(path); !d.Has(path...) {
+	if path = d.canonical(path); !d.Has(path...) {
 		return nil
 	}
 	if s, ok := d.holder(path); ok && len(s.path) < len(path) {
@@ -58,14 +58,17 @@ func (d *Document) Delete(path ...string) error {
 }
 
 // Has reports whether the text mentions the setting or table at path.
-func (d *Document) Has(path ...string) bool { return d.lines[written(canonical(path))] > 0 }
+func (d *Document) Has(path ...string) bool { return d.lines[written(d.canonical(path))] > 0 }
 
-func editable(path []string) ([]string, error) {
+func (d *Document) editable(path []string) ([]string, error) {
 	if len(path) == 0 {
 		return nil, errors.New("name a setting")
 	}
+	if d.foreign {
+		return path, nil
+	}
 	_, err := typeAt(path)
-	return canonical(path), err
+	return d.canonical(path), err
 }
 
 // within reports whether path is table, or lies inside it.
@@ -93,7 +96,7 @@ func (d *Document) editInline(s statement, path []string, value any) error {
 	if err != nil {
 		return err
 	}
-	text, err := Render(replaced(old, path, len(s.path), value))
+	text, err := Render(d.replaced(old, path, len(s.path), value))
 	if err != nil {
 		return err
 	}
@@ -101,7 +104,7 @@ func (d *Document) editInline(s statement, path []string, value any) error {
 }
 
 // replaced returns old, which is the value at path[:depth], with path changed.
-func replaced(old any, path []string, depth int, value any) any {
+func (d *Document) replaced(old any, path []string, depth int, value any) any {
 	if depth == len(path) {
 		return value
 	}
@@ -114,11 +117,11 @@ func replaced(old any, path []string, depth int, value any) any {
 	}
 	key := path[depth]
 	for spelling := range table {
-		if canonical(under(path[:depth], spelling))[depth] == path[depth] {
+		if d.canonical(under(path[:depth], spelling))[depth] == path[depth] {
 			key = spelling
 		}
 	}
-	if table[key] = replaced(table[key], path, depth+1, value); table[key] == nil {
+	if table[key] = d.replaced(table[key], path, depth+1, value); table[key] == nil {
 		delete(table, key)
 	}
 	return table
@@ -153,7 +156,7 @@ func (d *Document) spelled(path []string) []string {
 	out, table := slices.Clone(path), d.tree
 	for i := range path {
 		for spelling := range table {
-			if canonical(under(path[:i], spelling))[i] == path[i] {
+			if d.canonical(under(path[:i], spelling))[i] == path[i] {
 				out[i] = spelling
 			}
 		}

@@ -30,7 +30,7 @@ func (ix *indexer) statement(n *unstable.Node) {
 	s := statement{start: strings.LastIndexByte(ix.text[:from], '\n') + 1}
 	if s.header = n.Kind != unstable.KeyValue; s.header {
 		ix.count(from, to)
-		ix.table = canonical(key)
+		ix.table = ix.canonical(key)
 		ix.element = ix.table
 		if n.Kind == unstable.ArrayTable {
 			list := written(ix.table)
@@ -40,7 +40,7 @@ func (ix *indexer) statement(n *unstable.Node) {
 		ix.note(ix.element, from)
 		s.path, s.table = ix.table, len(ix.table)
 	} else {
-		s.path, s.table = canonical(slices.Concat(ix.table, key)), len(ix.table)
+		s.path, s.table = ix.canonical(slices.Concat(ix.table, key)), len(ix.table)
 		s.to = int(n.Raw.Offset + n.Raw.Length)
 		s.from = s.to - len(strings.TrimLeft(ix.text[to:s.to], " \t="))
 		to = s.to
@@ -58,7 +58,7 @@ func (ix *indexer) assignment(table []string, n *unstable.Node) {
 	if ix.count(from, to); ix.excess != nil {
 		return
 	}
-	path := canonical(slices.Concat(table, key))
+	path := ix.canonical(slices.Concat(table, key))
 	ix.note(path, from)
 	ix.value(path, n.Value())
 }

@@ -50,6 +50,17 @@ func (n Node) source() string {
 	return n.doc.src[at.start:at.end]
 }
 
+// Span returns where n stands in the source, and false if it is absent. Null is not.
+func (n Node) Span() (start, end int, ok bool) {
+	if n.doc == nil {
+		return 0, 0, false
+	}
+	return int(n.doc.nodes[n.i].start), int(n.doc.nodes[n.i].end), true
+}
+
+// Name returns where the name of the member n starts.
+func (n Node) Name() (start int) { return int(n.doc.nodes[n.i-1].start) }
+
 // Value returns n as it was written.
 func (n Node) Value() Value {
 	if !n.Exists() {

@@ -35,7 +35,10 @@ func Lock(path string) (unlock func(), err error) {
 // WriteFile replaces the file at path with one that only its owner can read. A
 // reader sees the old contents or the new, never a mixture. A symbolic link is
 // followed, so that a file kept among the user's dotfiles stays there.
-func WriteFile(path string, data []byte) error {
+func WriteFile(path string, data []byte) error { return Replace(path, data, 0o600) }
+
+// Replace is [WriteFile] for a file that has permissions of its own.
+func Replace(path string, data []byte, mode os.FileMode) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -47,7 +50,7 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {

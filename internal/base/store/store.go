@@ -136,3 +136,23 @@ func create(path string) error {
 	}
 	return f.Close()
 }
+
+// Check reads the whole database at path, and reports any damage.
+func Check(ctx context.Context, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	db, err := sql.Open("sqlite", address(path))
+	if err != nil {
+		return err
+	}
+	var verdict string
+	if err = errors.Join(db.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict), db.Close()); err == nil && verdict != "ok" {
+		err = errors.New(verdict)
+	}
+	if err != nil {
+		return fmt.Errorf("checking %s: %w", path, err)
+	}
+	return nil
+}

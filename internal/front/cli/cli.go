@@ -38,11 +38,14 @@ func (p *program) commands() []*cobra.Command {
 		}
 	}
 	return append(launchers,
+		p.connectCommand(),
+		p.disconnectCommand(),
 		p.envCommand(),
 		p.tokenCommand(),
 		p.serveCommand(),
 		p.stopCommand(),
 		p.statusCommand(),
+		p.doctorCommand(),
 		p.setupCommand(),
 		p.providerCommand(),
 		p.modelsCommand(),

@@ -65,7 +65,7 @@ func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, 
 	if err != nil {
 		return err
 	}
-	if err := writeLaunchFiles(request.Dir, launch.Files); err != nil {
+	if err := writeLaunchFiles(request.Dir, append(launch.Files, host.File{Path: launchMark(request.Home, h)})); err != nil {
 		return err
 	}
 	cmd := exec.Command(path, launch.Args...)

@@ -27,11 +27,7 @@ func (p *program) tools(settings *config.Settings) tool.Table {
 }
 
 func (p *program) loadTools() (tool.Table, error) {
-	l, err := local()
-	if err != nil {
-		return nil, err
-	}
-	settings, err := l.Settings()
+	_, settings, err := loadSettings()
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +36,7 @@ func (p *program) loadTools() (tool.Table, error) {
 
 func (p *program) toolCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "tool", Short: "List and call the tools that agents get"}
-	cmd.AddCommand(p.toolListCommand(), p.toolCallCommand())
+	cmd.AddCommand(p.toolListCommand(), p.toolCallCommand(), p.toolSurfaceCommand())
 	return cmd
 }
 
@@ -104,6 +100,29 @@ func (p *program) toolCallCommand() *cobra.Command {
 	p.jsonFlag(cmd)
 	homeFlag(cmd)
 	return cmd
+}
+
+func (p *program) toolSurfaceCommand() *cobra.Command {
+	return p.jsonFlag(&cobra.Command{
+		Use: "surface", Short: "Show the bytes of schema and guidance that a model is sent",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, settings, err := loadSettings()
+			if err != nil {
+				return err
+			}
+			surface, err := app.Surface(cmd.Context(), settings)
+			if err != nil {
+				return err
+			}
+			return p.print(surface, func(w io.Writer) {
+				rows := [][]string{{"WHAT", "BYTES", "DIGEST"}}
+				for _, in := range surface {
+					rows = append(rows, []string{in.Name, fmt.Sprint(in.Bytes), in.Digest})
+				}
+				table(w, rows)
+			})
+		},
+	})
 }
 
 func (p *program) mcpCommand() *cobra.Command {

@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"outrigger/internal/base/config"
+	"outrigger/internal/front/admin"
+	"outrigger/internal/gateway/provider"
+	"outrigger/internal/host"
+	"outrigger/internal/host/connect"
+)
+
+func connectable(h host.Host) bool { return h.Connect != nil }
+
+type connectFlags struct {
+	choice               admin.Choice
+	ownLogin, print, yes bool
+}
+
+func (p *program) connectCommand() *cobra.Command {
+	var f connectFlags
+	cmd := &cobra.Command{
+		Use:   "connect HOST [-- ARGS]",
+		Short: "Attach Outrigger to a host for good, by editing its settings",
+		Long:  "Attach Outrigger to a host for good. It shows the change and asks, edits only its own\nkeys, and `outrigger disconnect HOST` undoes it.",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h, err := findHost(args[0], connectable)
+			if err != nil {
+				return err
+			}
+			return p.connect(cmd.Context(), h, f, args[1:])
+		},
+	}
+	modelFlags(cmd, &f.choice, &f.ownLogin)
+	cmd.Flags().BoolVar(&f.print, "print", false, "change nothing, and print what could be set by hand")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	return p.jsonFlag(cmd)
+}
+
+func (p *program) connect(ctx context.Context, h host.Host, f connectFlags, args []string) error {
+	request, err := p.hostRequest(ctx, h, f.choice, f.ownLogin)
+	if err != nil {
+		return err
+	}
+	request.Args, request.Dir = args, connect.Dir(request.Home, h.Command)
+	c, err := h.Connect(request)
+	if err != nil {
+		return err
+	}
+	if f.print && c.Print != "" {
+		return p.print(map[string]string{"text": c.Print}, func(w io.Writer) { fmt.Fprintln(w, strings.TrimSuffix(c.Print, "\n")) })
+	}
+	plan, err := connect.NewPlan(request.Home, h.Command, &c)
+	if err != nil {
+		return err
+	}
+	steps := append(describePlan(plan), describeCommands(c.Commands)...)
+	for i := range steps {
+		if request.Token != "" {
+			steps[i].Value = strings.ReplaceAll(steps[i].Value, request.Token, provider.Redacted)
+		}
+	}
+	if err := p.print(steps, func(w io.Writer) { writeSteps(w, steps) }); err != nil || f.print {
+		return err
+	}
+	if builtByGoRun(request.Self) {
+		return errors.New("`go run` does not keep this program, and without it the host would refuse every tool call: " +
+			"run `go install ./cmd/outrigger`, and connect with that")
+	}
+	if !f.yes && p.dialogue(config.Default()).yesOrNo(askConnect, h.Title) != answerYes {
+		return errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
+	}
+	plan.After.Program = request.Self
+	if err := plan.Apply(request.Token); err != nil {
+		return err
+	}
+	if err := p.runAll(ctx, c.Commands); err != nil {
+		return fmt.Errorf("%w; connect again, or run `outrigger disconnect %s`", err, h.Command)
+	}
+	p.notef("%s is connected. `outrigger disconnect %s` undoes it.", h.Title, h.Command)
+	for _, note := range c.Notes {
+		p.notef("%s", note)
+	}
+	return nil
+}
+
+var askConnect = phrase{"Connect %s?", "要连接 %s 吗？"}
+
+func builtByGoRun(program string) bool { return strings.Contains(program, "go-build") }
+
+func (p *program) disconnectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "disconnect HOST", Short: "Undo `connect`, keeping whatever you have changed since", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h, err := findHost(args[0], connectable)
+			if err != nil {
+				return err
+			}
+			return p.disconnect(cmd.Context(), h)
+		},
+	}
+	cmd.Flags().BoolP("yes", "y", false, "accepted for scripts: this command does not ask")
+	return p.jsonFlag(cmd)
+}
+
+func (p *program) disconnect(ctx context.Context, h host.Host) error {
+	home, err := config.Home()
+	if err != nil {
+		return err
+	}
+	plan, err := connect.NewPlan(home, h.Command, nil)
+	if err != nil {
+		return err
+	}
+	if plan.Before == nil {
+		p.notef("%s is not connected.", h.Title)
+		return p.print([]step{}, func(io.Writer) {})
+	}
+	// A host that has been uninstalled has nothing left to undo.
+	if err := p.runAll(ctx, plan.Before.Undo); err != nil && !errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("%w; nothing else was changed", err)
+	}
+	if err := plan.Apply(""); err != nil {
+		return err
+	}
+	steps := append(describeCommands(plan.Before.Undo), describePlan(plan)...)
+	defer p.notef("%s is disconnected.", h.Title)
+	return p.print(steps, func(w io.Writer) { writeSteps(w, steps) })
+}
+
+func (p *program) runAll(ctx context.Context, commands [][]string) error {
+	for _, words := range commands {
+		cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+		cmd.Stdout, cmd.Stderr = p.stderr, p.stderr
+		if err := cmd.Run(); err != nil {
+			return fmt.Errorf("running %s: %w", words[0], err)
+		}
+	}
+	return nil
+}
+
+// A step is one thing that connecting or disconnecting does. It never holds a
+// value of the user's, which may be a key.
+type step struct {
+	Action string `json:"action"` // set, replace, add, restore, keep, write, remove or run
+	File   string `json:"file,omitzero"`
+	Key    string `json:"key,omitzero"`
+	Value  string `json:"value,omitzero"`
+}
+
+func describePlan(plan *connect.Plan) (steps []step) {
+	record, connecting := plan.After, plan.After != nil
+	if !connecting {
+		record = plan.Before
+	}
+	for _, edited := range record.Edited {
+		for _, c := range edited.Changes {
+			s := step{Action: "remove", File: edited.File, Key: strings.Join(c.Path, ".")}
+			switch {
+			case connecting:
+				value, _ := host.Encode(c.Value) // it has been JSON before
+				if s.Action, s.Value = "set", string(value); c.Replaced {
+					s.Action = "replace"
+				} else if c.Item {
+					s.Action = "add"
+				}
+			case slices.Contains(plan.Kept, s.File+": "+s.Key):
+				s.Action, s.Value = "keep", "(you have changed it)"
+			case c.Replaced:
+				s.Action = "restore"
+			}
+			steps = append(steps, s)
+		}
+	}
+	for _, file := range record.Files {
+		steps = append(steps, step{Action: map[bool]string{true: "write", false: "remove"}[connecting], File: file})
+	}
+	return steps
+}
+
+func describeCommands(commands [][]string) (steps []step) {
+	for _, words := range commands {
+		steps = append(steps, step{Action: "run", Value: strings.Join(words, " ")})
+	}
+	return steps
+}
+
+func writeSteps(w io.Writer, steps []step) {
+	file := ""
+	for _, s := range steps {
+		if s.Key == "" {
+			fmt.Fprintln(w, s.Action, plain(s.File+s.Value))
+			continue
+		}
+		if s.File != file {
+			file = s.File
+			fmt.Fprintf(w, "In %s:\n", plain(file))
+		}
+		fmt.Fprintln(w, " ", strings.TrimSpace(fmt.Sprintf("%-7s %s %s", s.Action, plain(s.Key), plain(s.Value))))
+	}
+}
