@@ -12,6 +12,7 @@ import (
 	"outrigger/internal/host"
 	"outrigger/internal/host/claude"
 	"outrigger/internal/host/codex"
+	"outrigger/internal/host/dsh"
 	"outrigger/internal/host/opencode"
 	"outrigger/internal/workspace/guard"
 )
@@ -21,6 +22,7 @@ func Hosts() []host.Host {
 	return []host.Host{
 		claude.Host(),
 		codex.Host(),
+		dsh.Host(),
 		opencode.Host(),
 	}
 }

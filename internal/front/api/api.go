@@ -35,6 +35,7 @@ type Options struct {
 type handler struct {
 	Options
 	askedToCompact atomic.Pointer[prompt] // the last one; see mayAskToCompact
+	dshCalls       tally
 }
 
 // New returns the handler of everything under /v1.
@@ -48,6 +49,9 @@ func New(o Options) http.Handler {
 	mux.HandleFunc("POST /v1/messages/count_tokens", countTokens)
 	mux.HandleFunc("GET /v1/models", h.models)
 	mux.HandleFunc("GET /v1/models/{id...}", h.model)
+	mux.HandleFunc("POST /v1/dsh/stream", h.dshStream)
+	mux.HandleFunc("GET /v1/dsh/picker", h.dshPicker)
+	mux.HandleFunc("GET /v1/dsh/model", h.dshModel)
 	mux.HandleFunc("/", unknownEndpoint)
 	return mux
 }

@@ -60,7 +60,7 @@ func (h *handler) stream(w http.ResponseWriter, r *http.Request, req *llm.Reques
 	if c.codexTurn {
 		compactable = compactablePrompt(req)
 	}
-	s := newStream(w, responder)
+	s := newStream(w, "text/event-stream", responder)
 	err := h.Gateway.Complete(r.Context(), req, s.add)
 	s.stopHeartbeat()
 	defer s.close()

@@ -20,10 +20,11 @@ const (
 	flushAt = 32 << 10
 )
 
-// A stream writes a reply to the client as server-sent events.
+// A stream writes a reply to the client as it arrives.
 type stream struct {
 	w         http.ResponseWriter
-	responder wire.Responder
+	mediaType string
+	responder wire.Streamer
 
 	mu      sync.Mutex // against the heartbeat, until it is stopped
 	out     *rawjson.Writer
@@ -35,8 +36,8 @@ type stream struct {
 
 var writers = sync.Pool{New: func() any { return new(rawjson.Writer) }}
 
-func newStream(w http.ResponseWriter, responder wire.Responder) *stream {
-	s := &stream{w: w, responder: responder, out: writers.Get().(*rawjson.Writer)}
+func newStream(w http.ResponseWriter, mediaType string, responder wire.Streamer) *stream {
+	s := &stream{w: w, mediaType: mediaType, responder: responder, out: writers.Get().(*rawjson.Writer)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.timer = time.AfterFunc(holdHeaders, s.heartbeat)
@@ -66,7 +67,7 @@ func (s *stream) add(e llm.Event) error {
 func (s *stream) open() {
 	if !s.opened {
 		s.opened = true
-		s.w.Header()["Content-Type"] = []string{"text/event-stream"}
+		s.w.Header()["Content-Type"] = []string{s.mediaType}
 		s.w.Header()["Cache-Control"] = []string{"no-cache"}
 		s.w.WriteHeader(http.StatusOK)
 	}

@@ -32,7 +32,11 @@ type Codec interface {
 // keeps nothing of the request's memory.
 type Responder interface {
 	Whole(w *rawjson.Writer, r *llm.Reply)
+	Streamer
+}
 
+// A Streamer writes one reply to a client as a stream.
+type Streamer interface {
 	Event(w *rawjson.Writer, e *llm.Event)
 	// Heartbeat keeps the client waiting. It may come before the first event.
 	Heartbeat(w *rawjson.Writer)
@@ -52,20 +56,29 @@ type Decoder interface {
 }
 
 // Decode reads a client's request. Its error is an [*llm.Error].
-func Decode(codec Codec, body string) (*llm.Request, Responder, error) {
+func Decode(codec Codec, body string) (req *llm.Request, responder Responder, err error) {
+	if err := ReadRequest(body, func(root rawjson.Node) { req, responder = codec.Accept(root) }); err != nil {
+		return nil, nil, err
+	}
+	return req, responder, nil
+}
+
+// ReadRequest gives a request's body to read, which reports mistakes through
+// [rawjson.Node.Reject]. Its error is an [*llm.Error].
+func ReadRequest(body string, read func(root rawjson.Node)) error {
 	doc, err := rawjson.Parse(strings.TrimPrefix(body, byteOrderMark))
 	if err != nil {
-		return nil, nil, llm.Errorf(llm.Invalid, "The request body is not usable JSON: %s.", strings.TrimPrefix(err.Error(), "jsontext: "))
+		return llm.Errorf(llm.Invalid, "The request body is not usable JSON: %s.", strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	defer doc.Release()
 	if !doc.Root().IsObject() {
-		return nil, nil, llm.Errorf(llm.Invalid, "The request body must be a JSON object.")
+		return llm.Errorf(llm.Invalid, "The request body must be a JSON object.")
 	}
-	req, responder := codec.Accept(doc.Root())
+	read(doc.Root())
 	if err := doc.Mismatch(); err != nil {
-		return nil, nil, llm.Errorf(llm.Invalid, "Invalid request: %v.", err)
+		return llm.Errorf(llm.Invalid, "Invalid request: %v.", err)
 	}
-	return req, responder, nil
+	return nil
 }
 
 // Status returns the HTTP status that makes a client retry, wait or stop as it should.

@@ -1,0 +1,77 @@
+package dsh
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"outrigger/internal/host"
+)
+
+// connect installs the bundle in the profiles that r.Args name, or else in dsh's own two.
+func connect(r host.Request) (c host.Connection, err error) {
+	profiles := r.Args
+	if len(profiles) == 0 {
+		profiles = []string{"web", "headless"}
+	}
+	tarball, err := tarball(r)
+	if err != nil {
+		return c, err
+	}
+	c.Files = []host.File{tarball}
+	for _, profile := range profiles {
+		if profile == "" || strings.HasPrefix(profile, "-") {
+			return c, fmt.Errorf("%q is not a profile: after --, give only the names of dsh's profiles, such as web", profile)
+		}
+		c.Commands = append(c.Commands, []string{"dsh", "plugin", "--profile", profile, "add", tarball.Path})
+		c.Undo = append(c.Undo, []string{"dsh", "plugin", "--profile", profile, "remove", PackageName})
+	}
+	c.Notes = []string{"Restart dsh if it is running."}
+	if !r.OwnLogin {
+		c.Print = providerBlock(r)
+		c.Notes = append(c.Notes, "A model that you have already picked in dsh stays its default until you pick one of Outrigger's.")
+	}
+	return c, nil
+}
+
+func tarball(r host.Request) (host.File, error) {
+	files, err := bundle()
+	if err != nil {
+		return host.File{}, err
+	}
+	patch := []host.Object{{"insert": []host.Object{{"id": rowID, "name": PackageName, "config": configure(r)}}}}
+	if !r.OwnLogin {
+		patch = append(patch, host.Object{"id": "agent-default-model", "config": selection(r.Main)})
+	}
+	if files[patchName], err = host.Encode(patch); err != nil {
+		return host.File{}, err
+	}
+	data, err := pack(files)
+	return host.File{Path: filepath.Join(r.Dir, PackageName+"-"+digest(files)+".tgz"), Data: data}, err
+}
+
+// providerBlock is for those who want only the endpoint. It speaks Responses, the
+// one protocol in which dsh sends its conversation's id.
+func providerBlock(r host.Request) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, `# For dsh's settings.yaml: the models only, with no tools or guards.
+# Before starting dsh: export %[1]s="$(outrigger token)"
+llm-pi-ai:
+  providers:
+    %[2]s-endpoint:
+      displayName: Outrigger
+      api: openai-responses
+      baseURL: %+[3]q
+      apiKeyEnv: %[1]s
+      models:
+`, host.TokenVariable, host.ProviderID, r.URL+"/v1")
+	for _, m := range r.Models() {
+		window, output := m.Limits()
+		input := "text"
+		if m.Images {
+			input += ", image"
+		}
+		fmt.Fprintf(&b, "        - { id: %+q, contextWindow: %d, maxTokens: %d, input: [%s] }\n", m.ID, window, output, input)
+	}
+	return b.String()
+}

@@ -1,0 +1,88 @@
+// Outrigger's bundle for DeepSeek Harness. It relays models, tools and hooks to
+// the outrigger program, which makes every decision.
+import { callTool, messageOf } from "../relay.js";
+import { mountHooks } from "./hooks.js";
+import { mountModels } from "./models.js";
+import { Picker } from "./picker.js";
+import { mountStart, mountSubagents } from "./selection.js";
+import { Server } from "./server.js";
+import { mountTools } from "./tools.js";
+
+/**
+ * @typedef {any} Context dsh's plugin context, whose types are not ours to depend on
+ * @typedef {(problem: unknown) => void} Warn tells the user
+ * @typedef {{provider: string, model: string}} Selection
+ *
+ * @typedef {object} Config
+ * @property {string} binary
+ * @property {string} [home]
+ * @property {boolean} [models] false attaches only tools and hooks
+ * @property {string} [small] the model for titles
+ * @property {Selection} [subagent] the default for subagents, if not their parent's
+ * @property {Selection} [start] set by a launch: the model of new conversations
+ */
+
+export const name = "outrigger";
+// A service that has gone would keep dsh from booting, so others are looked up when used.
+export const inject = ["llm", "tools"];
+
+const longestBootMillis = 10_000;
+const mostProblems = 20;
+
+/**
+ * An exception here would keep all of dsh from booting, so each part fails alone.
+ * @param {Context} ctx
+ * @param {Partial<Config>} [given]
+ */
+export async function apply(ctx, given) {
+  const config = { binary: "outrigger", models: true, ...given };
+  const problems = new Set();
+  /** @type {Warn} */
+  const warn = (problem) => {
+    const text = messageOf(problem).replace(/^outrigger: /, "").replace(/\p{Cc}+/gu, " ");
+    if (!text || problems.has(text)) return;
+    if (problems.add(text).size > mostProblems) problems.delete(problems.values().next().value);
+    process.stderr.write(`outrigger: ${text}\n`);
+  };
+  /** @param {() => unknown} mount */
+  const attempt = (mount) => Promise.resolve().then(mount).catch(warn);
+
+  const syncTools = mountTools(ctx, config, warn);
+  const server = new Server(config);
+  const parts = [() => mountHooks(ctx, config, warn, syncTools), () => mountCommand(ctx, config, problems, warn), syncTools];
+  if (config.models) {
+    parts.push(
+      () => mountStart(ctx, config.start, warn),
+      () => mountSubagents(ctx, server, config.subagent),
+      () => mountModels(ctx, config, new Picker(server, warn), syncTools),
+    );
+  }
+  // A headless task starts as soon as this returns, and wants its tools and models.
+  await Promise.race([Promise.all(parts.map(attempt)), new Promise((resolve) => setTimeout(resolve, longestBootMillis).unref())]);
+}
+
+/**
+ * @param {Context} ctx
+ * @param {Config} config
+ * @param {Set<string>} problems
+ * @param {Warn} warn
+ */
+function mountCommand(ctx, config, problems, warn) {
+  /** @param {any} invocation */
+  async function handler({ agent, signal }) {
+    const earlier = [...problems].map((text) => `\nEarlier: ${text}`).join("");
+    try {
+      const text = await callTool(config, "outrigger_status", {}, { conversation: agent.id, folder: agent.session.header.cwd, signal });
+      return { kind: "success", text: text + earlier };
+    } catch (error) {
+      return { kind: "error", text: messageOf(error) + earlier };
+    }
+  }
+  ctx.inject(["commands"], (/** @type {Context} */ scope) => {
+    try {
+      scope.commands.register({ name, description: "Show Outrigger's routes, cooldowns and problems", handler });
+    } catch (error) {
+      warn(`/${name} was left to another plugin: ${messageOf(error)}`);
+    }
+  });
+}

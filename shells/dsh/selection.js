@@ -1,0 +1,61 @@
+// Applies the models that were chosen outside dsh's picker: by a launch, and by
+// an agent for its subagent.
+import { AsyncLocalStorage } from "node:async_hooks";
+import { messageOf } from "../relay.js";
+import { mainGroup } from "./picker.js";
+
+/** @import { Context, Selection, Warn } from "./index.js" */
+
+/**
+ * Has new conversations start on the launch's model, though dsh has a saved one.
+ * A pick of ours is kept in memory: saved, it would break dsh when run without us.
+ * @param {Context} ctx
+ * @param {Selection | undefined} start
+ * @param {Warn} warn
+ */
+export function mountStart(ctx, start, warn) {
+  if (!start) return;
+  let current = start;
+  ctx.inject(["agentDefaultModel"], (/** @type {Context} */ scope) => {
+    try {
+      const service = scope.agentDefaultModel;
+      const { currentSelection, saveSelection } = service;
+      service.currentSelection = () => ({ ...current });
+      service.saveSelection = async (/** @type {Selection} */ picked) => {
+        current = picked;
+        if (picked.provider.split("-")[0] !== mainGroup) await saveSelection.call(service, picked);
+      };
+      scope.effect(() => () => Object.assign(service, { currentSelection, saveSelection }));
+    } catch (error) {
+      warn(`dsh's default model could not be set, so pick ${start.model} yourself: ${messageOf(error)}`);
+    }
+  });
+}
+
+/**
+ * Runs a subagent on the model that its parent named, or else on the default.
+ * @param {Context} ctx
+ * @param {import("./server.js").Server} server
+ * @param {Selection | undefined} byDefault
+ */
+export function mountSubagents(ctx, server, byDefault) {
+  /** @type {AsyncLocalStorage<Selection | undefined>} */
+  const named = new AsyncLocalStorage();
+  const selections = new WeakMap();
+
+  ctx.on("tools/execute", async (/** @type {any} */ exec, /** @type {() => unknown} */ next) => {
+    const id = exec.arguments?.outrigger_model;
+    const model = id ? await server.describe(id, "agent") : undefined;
+    return named.run(model && { provider: model.provider, model: model.id }, next);
+  });
+
+  ctx.on("agent/created", (/** @type {any} */ { agent }) => {
+    if (agent.session.header.origin === "subagent") selections.set(agent, named.getStore() ?? byDefault);
+  });
+
+  ctx.on("agent/request", async (/** @type {any} */ { agent }, /** @type {() => Promise<object>} */ next) => {
+    const request = await next();
+    const selection = selections.get(agent);
+    return selection ? { ...request, reasoningEffort: undefined, ...selection } : request;
+  });
+}
