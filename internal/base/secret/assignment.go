@@ -5,11 +5,6 @@ import (
 	"strings"
 )
 
-const (
-	maxName = 64 // how much of a name's end is read
-	maxGap  = 32 // blanks and quotes between a name and its operator
-)
-
 // operator looks at a colon or an equals sign, which may be part of a URL or
 // stand between a credential's name and its value.
 func (s *scanner) operator(at int) {
@@ -26,20 +21,39 @@ func (s *scanner) operator(at int) {
 		end := strings.LastIndex(s.text[:at], name)
 		name = s.nameBefore(len(strings.TrimRight(s.text[:end], " :&")))
 	}
-	holds := s.announces(name)
-	if holds == nothing {
-		return
-	}
 	next := at + 1
 	if s.text[at] == ':' && strings.HasPrefix(rest, "=") || s.text[at] == '=' && strings.HasPrefix(rest, ">") {
 		next++
 	}
 	start := s.span(next, blank)
-	// In NAME=value and --name=value, the value cannot be an expression.
-	env := s.text[at] == '=' && start == at+1 && s.is(at-1, alphanumeric) && (name == strings.ToUpper(name) || strings.HasPrefix(name, "--"))
-	if holds == envToken && name != strings.ToUpper(name) {
+	if strings.EqualFold(name, "name") || strings.EqualFold(name, "key") {
+		s.pair(start)
+	}
+	holds := s.announces(name)
+	if holds == nothing {
 		return
 	}
+	form := setting
+	switch tight := start == at+1 && s.is(at-1, alphanumeric); {
+	case s.text[at] == '=' && tight && (name == strings.ToUpper(name) || strings.HasPrefix(name, "--")):
+		form = literal
+	case s.text[at] == '=' && !tight || next > at+1:
+		form = statement
+	}
+	s.value(start, holds, form)
+}
+
+// A form says how likely a value is to be source code, and not the credential itself.
+type form uint8
+
+const (
+	literal   form = iota // NAME=value, --name=value: it cannot be an expression
+	setting               // name: value, name=value
+	statement             // name = value
+)
+
+// value reads what stands under a credential's name.
+func (s *scanner) value(start int, holds holding, form form) {
 	opening := s.span(start, backslash)
 	switch quoted := s.is(opening, quote); {
 	case holds == credentials && quoted:
@@ -47,54 +61,10 @@ func (s *scanner) operator(at int) {
 	case holds == credentials:
 		s.scheme(start)
 	case quoted:
-		s.quoted(opening, holds, env)
+		s.quoted(opening, holds, form == literal)
 	default:
-		s.bare(start, holds, env)
+		s.bare(start, holds, form)
 	}
-}
-
-// nameBefore returns the name that ends before at, with quotes and blanks between.
-func (s *scanner) nameBefore(at int) string {
-	end := at
-	for end > 0 && at-end < maxGap && (s.is(end-1, blank|quote|backslash) || s.text[end-1] == ']') {
-		end--
-	}
-	if end == 0 || s.rules.labels[s.text[end-1]|0x20] == nil && s.text[end-1] != 'g' && s.text[end-1] != 'r' {
-		return "" // no label ends so, nor does a type's name
-	}
-	start := end
-	for end-start < maxName && s.is(start-1, dashed) {
-		start--
-	}
-	if start < end && s.is(start-1, backslash) {
-		start++ // the letter of an escape such as \n
-	}
-	return s.text[start:end]
-}
-
-// announces returns what sort of credential a name says that its value is.
-func (s *scanner) announces(name string) holding {
-	if name == "" {
-		return nothing
-	}
-	for _, l := range s.rules.labels[name[len(name)-1]|0x20] {
-		i, left := len(name), len(l.ending)
-		for ; i > 0 && left > 0; i-- {
-			if c := name[i-1]; c|0x20 == l.ending[left-1] {
-				left--
-			} else if c != '_' && c != '-' {
-				break
-			}
-		}
-		if left > 0 {
-			continue
-		}
-		classes := &s.rules.classes
-		if !l.whole || i == 0 || classes[name[i-1]]&alphanumeric == 0 || classes[name[i-1]]&lower != 0 && classes[name[i]]&capitals != 0 {
-			return l.holds
-		}
-	}
-	return nothing
 }
 
 // quoted reads a value in quotes. One with blanks in it is prose.
@@ -114,37 +84,66 @@ func (s *scanner) quoted(opening int, holds holding, env bool) {
 }
 
 // bare reads a value without quotes, which in source code would be an expression.
-func (s *scanner) bare(start int, holds holding, env bool) {
+func (s *scanner) bare(start int, holds holding, form form) {
 	end := s.span(start, value)
 	if n := strings.LastIndex(s.text[start:end], "://"); n >= 0 {
 		s.read = start + n // a URL, which is read from its colon
 		return
 	}
-	if env && holds == password { // any character may be in it, if it runs to the end of the line
-		const longest = 128
-		line := s.text[end:min(end+longest, len(s.text))]
-		n := strings.IndexFunc(line+" ", func(r rune) bool { return r <= ' ' || r > '~' || s.rules.classes[r]&(quote|backslash) != 0 })
-		if n > 0 && s.endsLine(end+n) && strings.IndexByte("),;", line[n-1]) < 0 {
-			end += n
-		}
+	if holds == password {
+		end = s.passwordEnd(end, form)
 	}
 	s.read = end
 	v := strings.TrimRight(s.text[start:end], ".")
-	if s.secretValue(v, holds, env) && (env || s.setting(v, start, holds)) {
+	if s.secretValue(v, holds, form == literal) && (form == literal || s.constant(v, start, holds, form)) {
 		s.add(start, start+len(v), Assignment)
 	}
 }
 
-// setting reports whether a bare value is a literal, as in YAML or a query, and not
-// a variable or a call.
-func (s *scanner) setting(v string, start int, holds holding) bool {
-	next := s.text[start+len(v) : min(start+len(v)+1, len(s.text))]
-	if strings.ContainsAny(next, "([{<") || s.announces(strings.TrimRight(v, "0123456789")) != nothing {
-		return false // a call, or a name such as newPassword2
+// passwordEnd carries a password on over punctuation that would end another value.
+func (s *scanner) passwordEnd(end int, form form) int {
+	const longest = 128
+	tail := s.text[end:s.wordEnd(end, longest)]
+	closes := tail != "" && strings.IndexByte("),;", tail[len(tail)-1]) >= 0
+	code := strings.ContainsAny(tail, "=:") || strings.TrimRight(tail, "([{<>}]") != tail
+	if tail != "" && s.endsLine(end+len(tail)) && !closes && (form == literal || form == setting && !code) {
+		return end + len(tail) // any character may be in one that runs to the end of the line
 	}
-	ends := s.endsLine(start+len(v)) || s.text[start-1] == '=' && strings.ContainsAny(next, "&;\"'")
+	for strings.HasPrefix(tail, "&") {
+		n := min(s.span(end+1, value)-end, len(tail))
+		if strings.Contains(tail[:n], "=") {
+			break // a query's next parameter
+		}
+		end, tail = end+n, tail[n:]
+	}
+	return end
+}
+
+// constant reports whether a bare value is written out, as in YAML or a query, and is
+// not a variable or a call.
+func (s *scanner) constant(v string, start int, holds holding, form form) bool {
+	next := s.text[start+len(v) : min(start+len(v)+1, len(s.text))]
+	if strings.ContainsAny(next, "([{<") || s.variable(v, form) {
+		return false
+	}
+	ends := s.endsLine(start+len(v)) || s.text[start-1] == '=' && strings.ContainsAny(next, "&;\"'"+boundary)
 	return len(v) >= 16 && s.opaque(v) ||
-		holds == password && ends && strings.ContainsAny(v, "0123456789") && !strings.ContainsAny(v, "._")
+		holds == password && ends && (strings.ContainsAny(v, "0123456789") || strings.ContainsAny(v[1:len(v)-1], "!#%&@^"))
+}
+
+// variable reports whether v reads like newPassword2 or, in a statement, like cfg.db2.value.
+func (s *scanner) variable(v string, form form) bool {
+	stem := strings.TrimRight(v, "0123456789")
+	for i := range len(v) {
+		c := s.rules.classes[v[i]]
+		switch {
+		case c&dotted == 0, c&digit != 0 && (i == 0 || v[i-1] == '.'):
+			return false
+		case c&digit != 0 && i+1 < len(v) && s.rules.classes[v[i+1]]&lower != 0:
+			return false // a digit for a letter, as in s3cret
+		}
+	}
+	return len(v)-len(stem) <= 1 && s.label(stem) != nothing || form == statement && strings.Contains(v, ".") && !s.opaque(v)
 }
 
 // endsLine reports whether only blanks and a comment follow on the line.
@@ -221,24 +220,5 @@ func (s *scanner) credentials(start int) {
 	v := strings.TrimRight(s.text[start:s.read], ".")
 	if len(v) >= shortest && !s.standIn(v) && (s.opaque(v) || strings.HasSuffix(v, "=") && s.span(start, base64) == s.read) {
 		s.add(start, start+len(v), Authorization)
-	}
-}
-
-// url reads the password in scheme://user:password@host.
-func (s *scanner) url(slashes int) {
-	const longest = 512
-	start := slashes
-	for start < len(s.text) && (s.text[start] == '/' || s.text[start] == '\\') {
-		start++
-	}
-	authority := s.text[start:min(start+longest, len(s.text))]
-	if n := strings.IndexFunc(authority, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("/\\\"`<>", r) }); n >= 0 {
-		authority = authority[:n]
-	}
-	at := strings.LastIndexByte(authority, '@')
-	user, v, _ := strings.Cut(authority[:max(at, 0)], ":")
-	if len(v) >= 4 && v != user && !strings.ContainsAny(v, "?',") && !s.standIn(v) {
-		s.add(start+len(user)+1, start+at, URLPassword)
-		s.read = start + at
 	}
 }

@@ -2,8 +2,9 @@
 // provider sees placeholders while the client still gets the real values back.
 //
 // Detection is one pass that stops only at a long word, a colon or an equals sign,
-// and looks a bounded distance from there. No rule backtracks, so time is linear in
-// the text whatever it holds. What counts as a credential is data, in rules.go.
+// and a search for each of a few landmarks. Each looks a bounded distance from there
+// and no rule backtracks, so time is linear in the text whatever it holds.
+// What counts as a credential is data, in rules.go.
 package secret
 
 import (
@@ -53,6 +54,7 @@ func Find(text string) []Finding {
 		}
 	}
 	s.privateKeys()
+	s.idioms()
 	return merge(s.found)
 }
 
@@ -80,6 +82,19 @@ func (s *scanner) span(i int, c class) int {
 		i++
 	}
 	return i
+}
+
+// wordEnd returns the end of the printable ASCII from i on, up to a blank, a quote, a
+// backslash or the limit.
+func (s *scanner) wordEnd(i, limit int) int {
+	for last := min(i+limit, len(s.text)); i < last && s.inWord(i); {
+		i++
+	}
+	return i
+}
+
+func (s *scanner) inWord(i int) bool {
+	return s.text[i] > ' ' && s.text[i] <= '~' && !s.is(i, quote|backslash)
 }
 
 // word looks for vendors' formats in a long word, wherever a part of it may begin.
