@@ -13,6 +13,7 @@ import (
 	"outrigger/internal/host/claude"
 	"outrigger/internal/host/codex"
 	"outrigger/internal/host/dsh"
+	"outrigger/internal/host/magpie"
 	"outrigger/internal/host/opencode"
 	"outrigger/internal/workspace/guard"
 )
@@ -24,6 +25,7 @@ func Hosts() []host.Host {
 		codex.Host(),
 		dsh.Host(),
 		opencode.Host(),
+		magpie.Host(),
 	}
 }
 

@@ -13,37 +13,55 @@ import (
 
 // Host describes Claude Code.
 func Host() host.Host {
-	return host.Host{Command: "claude", Title: "Claude Code", Install: "npm install -g @anthropic-ai/claude-code", Attach: attach}
+	return host.Host{
+		Command: "claude", Title: "Claude Code", Install: "npm install -g @anthropic-ai/claude-code", Tested: []string{"2.1.358"},
+		Attach: attach, Connect: connect, Hooks: style().Dialect(), Guarded: guarded,
+		CallMeta: "claudecode/toolUseId", // the session's id in the server's environment goes stale after /clear
+	}
 }
 
 // attach passes our variables twice. The "env" of a user's settings beats the
 // process's environment, and only --settings beats that. Those settings hold the
 // token, so they go in a file.
 func attach(r host.Request) (host.Launch, error) {
+	if flag := host.Flag(r.Args, "--bare", "--safe-mode"); flag != "" {
+		return host.Launch{}, host.Unguarded("claude", flag)
+	}
 	given, args := cutSettings(r.Args)
 	settings, err := readSettings(given)
 	if err != nil {
 		return host.Launch{}, fmt.Errorf("reading the --settings for Claude Code: %w", err)
 	}
-	env := variables(r)
-	pinned := host.Object{}
-	for name, value := range env {
-		pinned[name] = value
+	env := map[string]string{"CLAUDE_CODE_SIMPLE": "", "CLAUDE_CODE_SAFE_MODE": ""} // the same as those flags
+	if !r.OwnLogin {
+		maps.Copy(env, variables(r))
+		host.Overlay(settings, host.Object{"apiKeyHelper": "", "permissions": host.Object{noAutoMode: "disable"}})
 	}
-	host.Overlay(settings, host.Object{
-		"env": pinned, "apiKeyHelper": "",
-		// Auto mode is the default, but its check of each command runs on Anthropic's
-		// servers. Without that check it refuses commands, so the user is asked instead.
-		"permissions": host.Object{"disableAutoMode": "disable"},
-	})
+	for name, value := range env {
+		host.Overlay(settings, host.Object{"env": host.Object{name: value}})
+	}
+	addHooks(settings, r)
 	data, err := host.Encode(settings)
 	if err != nil {
 		return host.Launch{}, err
 	}
+	servers, err := host.Encode(host.Object{"mcpServers": host.Object{host.ProviderID: toolServer(r)}})
+	if err != nil {
+		return host.Launch{}, err
+	}
+	if !r.OwnLogin {
+		maps.Copy(env, host.Direct(r.URL, r.Getenv))
+	}
 	file := r.JSONFile("claude", data)
-	maps.Copy(env, host.Direct(r.URL, r.Getenv))
-	return host.Launch{Args: append([]string{"--settings", file.Path}, args...), Env: env, Files: []host.File{file}}, nil
+	// Without the "=", --mcp-config would take the user's prompt for another file.
+	args = append([]string{"--settings", file.Path, "--mcp-config=" + string(servers)}, args...)
+	return host.Launch{Args: args, Env: env, Files: []host.File{file}}, nil
 }
+
+// noAutoMode names the setting that turns auto mode off. It is the default, but its
+// check of each command runs on Anthropic's servers. Without that check it refuses
+// commands, so the user is asked instead.
+const noAutoMode = "disableAutoMode"
 
 func variables(r host.Request) map[string]string {
 	main, small := host.ClaudePrefix+r.Main.ID, host.ClaudePrefix+r.Small.ID

@@ -2,91 +2,118 @@
 package codex
 
 import (
-	_ "embed"
-	"fmt"
+	"cmp"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"outrigger/internal/base/hook"
 	"outrigger/internal/host"
+	"outrigger/internal/host/action"
+	"outrigger/internal/host/cmdhook"
 )
-
-// instructions is the system prompt. Codex takes one from each entry of a
-// catalogue, and its own are written for OpenAI's models and their tools.
-//
-//go:embed instructions.md
-var instructions string
 
 // Host describes Codex.
 func Host() host.Host {
-	return host.Host{Command: "codex", Title: "Codex", Install: "npm install -g @openai/codex", Attach: attach}
+	return host.Host{
+		Command: "codex", Title: "Codex", Install: "npm install -g @openai/codex", Tested: []string{"0.177.4"},
+		Attach: attach, Connect: connect, Hooks: style().Dialect(), Guarded: guarded, ConversationMeta: "threadId",
+		Prompt: instructions,
+	}
+}
+
+// style has no CanAsk: told to ask, Codex runs the command.
+func style() cmdhook.Style {
+	return cmdhook.Style{
+		Host:     "codex",
+		Subagent: func(_, thread string) string { return thread },
+		Tools: action.Tools{
+			"Bash":        {Verb: hook.Shell, Command: "command", Dir: "workdir"},
+			"apply_patch": {Verb: hook.Write, Patch: "command"},
+			"view_image":  {Verb: hook.Read, Paths: []string{"path"}},
+		},
+	}
+}
+
+func guarded(getenv func(string) string, userHome string) []string {
+	home := cmp.Or(getenv("CODEX_HOME"), filepath.Join(userHome, ".codex"))
+	return []string{filepath.Join(home, configFile), filepath.Join(home, hooksFile), ".codex/" + configFile, ".codex/" + hooksFile}
 }
 
 func attach(r host.Request) (host.Launch, error) {
-	data, err := host.Encode(catalogue(r.Models()))
+	if arg := unguarding(r.Args); arg != "" {
+		return host.Launch{}, host.Unguarded("codex", arg)
+	}
+	found, err := inspect(r)
 	if err != nil {
 		return host.Launch{}, err
 	}
-	file := r.JSONFile("codex", data)
-
-	// Under the name "OpenAI", Codex would leave compaction to the server.
-	provider := fmt.Sprintf(`{name="Outrigger",base_url=%s,env_key=%s,wire_api="responses",requires_openai_auth=false,stream_idle_timeout_ms=%d}`,
-		quote(r.URL+"/v1"), quote(host.TokenVariable), r.TimeoutMillis())
-	var args []string
-	for _, setting := range []string{
-		"model_providers." + host.ProviderID + "=" + provider,
-		"model_provider=" + quote(host.ProviderID),
-		"model_catalog_json=" + quote(file.Path),
-		"model=" + quote(r.Main.ID),
-		"review_model=" + quote(r.Main.ID),
-		"agents.default_subagent_model=" + quote(r.Subagent.ID),
-		"memories.extract_model=" + quote(r.Small.ID),
-		"memories.consolidation_model=" + quote(r.Main.ID),
-		`web_search="disabled"`, // it runs on OpenAI's servers
-	} {
-		args = append(args, "-c", setting)
+	state := host.Object{}
+	settings := toolSettings(r)
+	for _, h := range found.ours {
+		settings = append(settings, setting{"hooks." + h.Event, []any{h.Group()}})
+		state[h.key] = host.Object{"trusted_hash": h.hash, "enabled": true}
 	}
-	env := host.Direct(r.URL, r.Getenv)
-	env[host.TokenVariable] = r.Token
-	return host.Launch{Args: append(args, r.Args...), Env: env, Files: []host.File{file}}, nil
+	for _, key := range found.connected {
+		state[key] = host.Object{"enabled": false}
+	}
+	settings = append(settings, setting{"hooks.state", state})
+
+	var launch host.Launch
+	if !r.OwnLogin {
+		models, file, err := modelSettings(r)
+		if err != nil {
+			return host.Launch{}, err
+		}
+		settings = append(settings, models...)
+		launch = host.Launch{Env: host.Direct(r.URL, r.Getenv), Files: []host.File{file}}
+	}
+	launch.Args = append(overrides(settings), r.Args...)
+	return launch, nil
 }
 
-// catalogue replaces Codex's own list of models, and so fills its menu.
-func catalogue(models []host.Model) host.Object {
-	entries := make([]host.Object, len(models))
-	for i, m := range models {
-		window, _ := m.Limits()
-		inputs, efforts := []string{"text"}, []host.Object{}
-		if m.Images {
-			inputs = append(inputs, "image")
-		}
-		if m.Reasoning {
-			efforts = []host.Object{
-				{"effort": "low", "description": "Thinks briefly"},
-				{"effort": "medium", "description": "Thinks enough for most work"},
-				{"effort": "high", "description": "Thinks at length"},
-			}
-		}
-		entries[i] = host.Object{
-			"slug": m.ID, "display_name": m.ID, "description": fmt.Sprintf("Through Outrigger, %dK tokens", window/1000),
-			"priority": i, "visibility": "list", "supported_in_api": true,
-			"context_window": window, "max_context_window": window,
-			"input_modalities": inputs, "supported_reasoning_levels": efforts, "support_verbosity": false,
-			"base_instructions": instructions, "auto_review_model_override": m.ID,
-			"shell_type": "unified_exec", "apply_patch_tool_type": "freeform", "experimental_supported_tools": []string{},
-			"truncation_policy": host.Object{"mode": "tokens", "limit": min(10_000, window/4)},
-		}
+func toolSettings(r host.Request) []setting {
+	return []setting{
+		{"features.hooks", true},
+		// No hook sees what is typed into a running command. With no terminal, nothing can be.
+		{"features.unified_exec_tty", false},
+		{"mcp_servers." + host.ProviderID, host.Object{
+			"command": r.Self, "args": []any{"mcp", "--home", r.Home}, "enabled": true,
+			"omit_tools_from": []any{"deferred"}, // or a model would have to search for our tools
+			// Codex strips the environment, and a tool may have to start our server.
+			"env_vars": []any{
+				"OUTRIGGER_OFFLINE", "OUTRIGGER_TOKEN", "SSL_CERT_FILE", "SSL_CERT_DIR",
+				"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+			},
+		}},
 	}
-	return host.Object{"models": entries}
 }
 
-// quote writes text as a TOML string on one line.
-func quote(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if r < ' ' || r == '"' || r == '\\' || r == '\x7f' {
-			fmt.Fprintf(&b, `\u%04X`, r)
-		} else {
-			b.WriteRune(r)
+// unguarding returns an argument that would replace our hooks, switch them off, or
+// run the conversation where they are not.
+func unguarding(args []string) string {
+	if flag := host.Flag(args, "--remote", "--cloud"); flag != "" {
+		return flag
+	}
+	ours := func(key string) bool {
+		return key == "features" || key == "hooks" || strings.HasPrefix(key, "hooks.") ||
+			slices.Contains([]string{"features.hooks", "features.codex_hooks", "features.unified_exec_tty"}, key)
+	}
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		flag, value, joined := strings.Cut(arg, "=")
+		if strings.HasPrefix(flag, "-c") && flag != "-c" {
+			flag, value = "-c", arg[2:]
+		} else if !joined && i+1 < len(args) {
+			value = args[i+1]
+		}
+		key, _, _ := strings.Cut(value, "=")
+		if (flag == "-c" || flag == "--config") && ours(strings.TrimSpace(key)) ||
+			flag == "--disable" && strings.HasSuffix(key, "hooks") || flag == "--enable" && key == "unified_exec_tty" {
+			return flag + " " + key
 		}
 	}
-	return `"` + b.String() + `"`
+	return ""
 }

@@ -2,105 +2,114 @@
 package opencode
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"outrigger/internal/base/hook"
 	"outrigger/internal/host"
+	"outrigger/internal/host/action"
 )
 
 const configVariable = "OPENCODE_CONFIG_CONTENT"
 
-// menuBytes bounds the menu, because Linux refuses a variable of 128 KiB.
-const menuBytes = 96 << 10
-
 // Host describes OpenCode.
 func Host() host.Host {
-	return host.Host{Command: "opencode", Title: "OpenCode", Install: "npm install -g @opencode/cli", Attach: attach}
+	return host.Host{
+		Command: "opencode", Title: "OpenCode", Install: "npm install -g @opencode/cli", Tested: []string{"1.19.5", "2.2.5"},
+		Attach: attach, Connect: connect, Hooks: host.ShellDialect(tools().Of), Guarded: guarded,
+		ConversationMeta: "ai.opencode/sessionID", // for one who adds `outrigger mcp` to version 2 by hand
+	}
+}
+
+// tools has the names of both versions.
+func tools() action.Tools {
+	paths := []string{"filePath", "path"}
+	shell := action.Tool{Verb: hook.Shell, Command: "command", Dir: "workdir"}
+	read, write := action.Tool{Verb: hook.Read, Paths: paths}, action.Tool{Verb: hook.Write, Paths: paths}
+	patch := action.Tool{Verb: hook.Write, Patch: "patchText"}
+	return action.Tools{
+		"bash": shell, "shell": shell, "read": read, "grep": read, "list": read, "lsp": read,
+		"glob":  {Verb: hook.Read, Paths: []string{"path", "pattern"}},
+		"write": write, "edit": write, "multiedit": write, "apply_patch": patch, "patch": patch,
+	}
+}
+
+func configDir(getenv func(string) string, userHome string) string {
+	return filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(userHome, ".config")), "opencode")
+}
+
+// guarded includes the folders of plugins, which run in the same process as ours.
+func guarded(getenv func(string) string, userHome string) []string {
+	paths := []string{"opencode.json", "opencode.jsonc", getenv("OPENCODE_CONFIG")}
+	for _, dir := range []string{".opencode", configDir(getenv, userHome), getenv("OPENCODE_CONFIG_DIR")} {
+		if dir != "" {
+			paths = append(paths, filepath.Join(dir, "plugin"), filepath.Join(dir, "plugins"), filepath.Join(dir, "config.json"))
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 func attach(r host.Request) (host.Launch, error) {
-	config, err := configure(r)
+	config, err := host.ParseSettings([]byte(r.Getenv(configVariable)))
 	if err != nil {
-		return host.Launch{}, err
+		return host.Launch{}, fmt.Errorf("%s cannot be read, so correct or unset it: %w", configVariable, err)
 	}
 	args, err := arguments(r)
 	if err != nil {
 		return host.Launch{}, err
 	}
-	env := host.Direct(r.URL, r.Getenv)
-	env[configVariable] = string(config)
-	env[host.TokenVariable] = r.Token
-	return host.Launch{Args: args, Env: env}, nil
+	plugin, err := launchPlugin(r)
+	if err != nil {
+		return host.Launch{}, err
+	}
+	addItem(config, "plugin", plugin.url())
+	env := map[string]string{"OPENCODE_PURE": "0"} // the same as --pure
+	if !r.OwnLogin {
+		if err := addModels(config, r); err != nil {
+			return host.Launch{}, err
+		}
+		maps.Copy(env, host.Direct(r.URL, r.Getenv))
+		env[host.TokenVariable] = r.Token
+	}
+	text, err := host.Encode(config)
+	env[configVariable] = string(text)
+	return host.Launch{Args: args, Env: env, Files: plugin.Files}, err
 }
 
-func name(m host.Model) string { return host.ProviderID + "/" + m.ID }
+func addItem(config host.Object, key, item string) {
+	if items, _ := config[key].([]any); !slices.Contains(items, any(item)) {
+		config[key] = append(items, item)
+	}
+}
 
-// configure writes version 1's settings, which version 2 reads too.
-func configure(r host.Request) ([]byte, error) {
-	config, err := host.ParseSettings([]byte(r.Getenv(configVariable)))
+func addModels(config host.Object, r host.Request) error {
+	ours, err := provider(r, "{env:"+host.TokenVariable+"}")
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read, so correct or unset it: %w", configVariable, err)
+		return err
 	}
-	if slices.ContainsFunc([]host.Model{r.Main, r.Small, r.Subagent}, expands) {
-		return nil, errors.New("this model's name has braces that OpenCode would expand: put the model in a group, and name the group")
-	}
-	models, err := menu(r.Models())
-	if err != nil {
-		return nil, err
+	for _, setting := range modelSettings(r, ours) {
+		value := setting.Value
+		for _, key := range slices.Backward(setting.Path[1:]) {
+			value = host.Object{key: value}
+		}
+		host.Overlay(config, host.Object{setting.Path[0]: value})
 	}
 	// With no such list, OpenCode could fall back to a provider that the user never chose.
-	enabled, _ := config["enabled_providers"].([]any)
-	if !slices.Contains(enabled, any(host.ProviderID)) {
-		enabled = append(enabled, host.ProviderID)
-	}
-	host.Overlay(config, host.Object{
-		"model": name(r.Main), "small_model": name(r.Small), "enabled_providers": enabled,
-		"agent": host.Object{"general": host.Object{"model": name(r.Subagent)}, "explore": host.Object{"model": name(r.Subagent)}},
-		"provider": host.Object{host.ProviderID: host.Object{
-			"name": "Outrigger", "npm": "@ai-sdk/openai-compatible", "models": models,
-			"options": host.Object{
-				"baseURL": r.URL + "/v1", "apiKey": "{env:" + host.TokenVariable + "}",
-				"timeout": false, "headerTimeout": r.TimeoutMillis(), "chunkTimeout": r.TimeoutMillis(),
-			},
-		}},
-	})
-	return host.Encode(config)
-}
-
-// expands reports whether OpenCode would put a variable or a file's content into
-// a model's name. Providers choose those names, and would be sent the result.
-func expands(m host.Model) bool {
-	return strings.Contains(m.ID, "{env:") || strings.Contains(m.ID, "{file:")
-}
-
-func menu(models []host.Model) (host.Object, error) {
-	entries, size := host.Object{}, 0
-	for _, m := range slices.DeleteFunc(models, expands) {
-		window, output := m.Limits()
-		inputs := []string{"text"}
-		if m.Images {
-			inputs = append(inputs, "image")
-		}
-		entry := host.Object{
-			"limit":      host.Object{"context": window, "output": output},
-			"modalities": host.Object{"input": inputs, "output": []string{"text"}},
-			"reasoning":  m.Reasoning,
-		}
-		text, err := host.Encode(host.Object{m.ID: entry})
-		if err != nil {
-			return nil, err
-		}
-		if size += len(text); size > menuBytes {
-			break
-		}
-		entries[m.ID] = entry
-	}
-	return entries, nil
+	addItem(config, "enabled_providers", host.ProviderID)
+	return nil
 }
 
 func arguments(r host.Request) ([]string, error) {
+	// These load no plugins, or use a server that has not loaded ours.
+	if flag := host.Flag(r.Args, "--pure", "--server", "--attach"); flag != "" {
+		return nil, host.Unguarded("opencode", flag)
+	} else if len(r.Args) > 0 && r.Args[0] == "attach" {
+		return nil, host.Unguarded("opencode", "attach")
+	}
 	version, err := r.Version()
 	if err != nil {
 		return nil, err
@@ -109,7 +118,7 @@ func arguments(r host.Request) ([]string, error) {
 	args := slices.Clone(r.Args)
 
 	// A resumed session keeps its own model, whatever the settings say.
-	if r.Chosen && !hasFlag(args, "--model", "-m") {
+	if r.Chosen && host.Flag(args, "--model", "-m") == "" {
 		switch {
 		case len(args) > 0 && args[0] == "run":
 			args = slices.Insert(args, 1, "--model", name(r.Main))
@@ -118,15 +127,8 @@ func arguments(r host.Request) ([]string, error) {
 		}
 	}
 	// Version 2 would otherwise use its background service, which lacks our settings.
-	if !first && !hasFlag(args, "--standalone", "--server") {
+	if !first && host.Flag(args, "--standalone") == "" {
 		args = slices.Insert(args, 0, "--standalone")
 	}
 	return args, nil
-}
-
-func hasFlag(args []string, names ...string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		flag, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(names, flag)
-	})
 }

@@ -1,0 +1,54 @@
+// Package action says what a call of a host's tool does, in no host's words.
+package action
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"outrigger/internal/base/hook"
+	"outrigger/internal/host"
+)
+
+// A Tool names the fields of one tool's input.
+type Tool struct {
+	Verb    hook.Verb
+	Paths   []string
+	Patch   string // holds a patch, which names its own paths
+	Command string
+	Dir     string
+}
+
+// Tools are a host's, by name.
+type Tools map[string]Tool
+
+// Of returns what a call does. Of an unlisted tool, nothing is known.
+func (tools Tools) Of(name string, input jsontext.Value) (hook.Action, error) {
+	t, listed := tools[name]
+	if !listed {
+		return hook.Action{}, nil
+	}
+	var fields host.Object
+	err := host.Unmarshal(input, &fields)
+	if err != nil {
+		return hook.Action{}, fmt.Errorf("the input of %s is not an object: %w", name, err)
+	}
+	text := func(field string) string {
+		value, isText := fields[field].(string)
+		if !isText && fields[field] != nil {
+			err = fmt.Errorf("the %s given to %s is not text", field, name)
+		}
+		return value
+	}
+	a := hook.Action{Verb: t.Verb, Command: text(t.Command), Dir: text(t.Dir)}
+	a.Paths = append(patched(text(t.Patch)), patchedByShell(a.Command)...)
+	for _, field := range t.Paths {
+		if path := text(field); path != "" {
+			a.Paths = append(a.Paths, path)
+		}
+	}
+	if a.Verb == hook.Read && a.Paths == nil {
+		a.Paths = []string{"."} // where a search looks by default
+	}
+	return a, err
+}

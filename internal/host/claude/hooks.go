@@ -1,0 +1,58 @@
+package claude
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"outrigger/internal/base/hook"
+	"outrigger/internal/host"
+	"outrigger/internal/host/action"
+	"outrigger/internal/host/cmdhook"
+)
+
+func style() cmdhook.Style {
+	shell := action.Tool{Verb: hook.Shell, Command: "command"}
+	write := action.Tool{Verb: hook.Write, Paths: []string{"file_path", "notebook_path"}}
+	return cmdhook.Style{
+		Host: "claude", CanAsk: true, ReportsFailure: true,
+		Subagent: func(session, agent string) string { return session + "/" + agent },
+		Tools: action.Tools{
+			"Bash": shell, "PowerShell": shell, "Monitor": shell,
+			"Write": write, "Edit": write, "MultiEdit": write, "NotebookEdit": write,
+			"Read": {Verb: hook.Read, Paths: []string{"file_path"}},
+			"LSP":  {Verb: hook.Read, Paths: []string{"filePath"}},
+			"Grep": {Verb: hook.Read, Paths: []string{"path"}},
+			"Glob": {Verb: hook.Read, Paths: []string{"path", "pattern"}},
+		},
+	}
+}
+
+// hooks are written for sh on every system: on Windows, Claude Code uses Git Bash.
+func hooks(r host.Request) []cmdhook.Hook { return style().Hooks(r, cmdhook.Line) }
+
+// addHooks puts ours after those that the settings have.
+func addHooks(settings host.Object, r host.Request) {
+	settings["disableAllHooks"] = false // or a repository's settings could say true
+	theirs, _ := settings["hooks"].(host.Object)
+	for _, h := range hooks(r) {
+		groups, _ := theirs[h.Event].([]any)
+		host.Overlay(settings, host.Object{"hooks": host.Object{h.Event: append(groups, h.Group())}})
+	}
+}
+
+// toolServer is our entry among the MCP servers. Without alwaysLoad, a model would
+// have to search for our tools before it saw them.
+func toolServer(r host.Request) host.Object {
+	return host.Object{"type": "stdio", "command": r.Self, "args": []any{"mcp", "--home", r.Home}, "alwaysLoad": true}
+}
+
+// userFiles returns the user's settings, and the file that lists their MCP servers.
+func userFiles(getenv func(string) string, userHome string) (settings, state string) {
+	dir := getenv("CLAUDE_CONFIG_DIR")
+	return filepath.Join(cmp.Or(dir, filepath.Join(userHome, ".claude")), "settings.json"), filepath.Join(cmp.Or(dir, userHome), ".claude.json")
+}
+
+func guarded(getenv func(string) string, userHome string) []string {
+	settings, state := userFiles(getenv, userHome)
+	return []string{settings, state, ".claude/settings.json", ".claude/settings.local.json"}
+}

@@ -1,0 +1,74 @@
+package opencode
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"outrigger/internal/host"
+	"outrigger/shells"
+)
+
+// launchMark begins the name of a launch's copy of the plugin. A connection's copy
+// yields to it: a second run of each hook would find an approval used up.
+const launchMark = "opencode-outrigger-launch-"
+
+// A Plugin is a copy of our plugin, to be written out.
+type Plugin struct {
+	Dir   string
+	Files []host.File
+
+	provider host.Object
+}
+
+// url escapes the braces that OpenCode would expand.
+func (p Plugin) url() string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(p.Dir), "/")}).String()
+}
+
+// launchPlugin is named after its content, so that launches never overwrite each other's.
+func launchPlugin(r host.Request) (Plugin, error) {
+	bundle, err := pack(r, host.Object{})
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s", bundle)) // a map is printed in order
+	return placed(filepath.Join(r.Dir, fmt.Sprintf("%s%x", launchMark, sum[:8])), bundle), err
+}
+
+// LastingPlugin returns the copy for a connection, which finds the server and its
+// token by itself.
+func LastingPlugin(r host.Request) (Plugin, error) {
+	attachment := host.Object{"yieldsTo": launchMark}
+	var ours host.Object
+	if !r.OwnLogin {
+		var err error
+		if ours, err = provider(r, "supplied-by-the-outrigger-plugin"); err != nil {
+			return Plugin{}, err
+		}
+		attachment["provider"] = ours
+	}
+	bundle, err := pack(r, attachment)
+	plugin := placed(filepath.Join(r.Dir, "opencode-outrigger"), bundle)
+	plugin.provider = ours
+	return plugin, err
+}
+
+func pack(r host.Request, attachment host.Object) (map[string][]byte, error) {
+	bundle, err := shells.Bundle("opencode")
+	if err != nil {
+		return nil, err
+	}
+	attachment["program"] = host.Object{"binary": r.Self, "home": r.Home, "serve": !r.OwnLogin}
+	bundle["attachment.json"], err = host.Encode(attachment)
+	return bundle, err
+}
+
+func placed(dir string, bundle map[string][]byte) Plugin {
+	plugin := Plugin{Dir: dir}
+	for _, name := range slices.Sorted(maps.Keys(bundle)) {
+		plugin.Files = append(plugin.Files, host.File{Path: filepath.Join(dir, name), Data: bundle[name]})
+	}
+	return plugin
+}
