@@ -45,7 +45,7 @@ func platform() string {
 }
 
 func claudeCode() agent {
-	task := []string{"--allowedTools", "Bash", "--permission-mode", "acceptEdits", "--output-format", "stream-json", "--verbose", "-p"}
+	task := []string{"--allowedTools", "Bash,mcp__outrigger", "--permission-mode", "acceptEdits", "--output-format", "stream-json", "--verbose", "-p"}
 	return agent{
 		name: "claude", command: "claude", program: "@anthropic-ai/claude-code-" + platform() + "/claude",
 		env:  []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"},
@@ -171,7 +171,11 @@ type turn struct {
 }
 
 func (w *world) prompt(a agent, model string, args []string, prompt string, flags ...string) turn {
-	result := turn{outcome: w.outrigger(slices.Concat([]string{a.command, "-m", model}, flags, []string{"--"}, args, []string{prompt})...)}
+	return a.report(w.outrigger(slices.Concat([]string{a.command, "-m", model}, flags, []string{"--"}, args, []string{prompt})...))
+}
+
+func (a agent) report(o outcome) turn {
+	result := turn{outcome: o}
 	for line := range strings.Lines(result.stdout) {
 		var event object
 		if json.Unmarshal([]byte(line), &event) != nil {
@@ -201,7 +205,7 @@ func (w *world) converse(mark string, args []string, lines ...object) string {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), w.patience)
 	defer cancel()
-	cmd := w.command(ctx, binary, args...)
+	cmd := w.command(ctx, w.program, args...)
 	send, replies := pipes(w.t, cmd)
 	defer func() { _, _ = send.Close(), cmd.Wait() }()
 	for _, line := range lines {

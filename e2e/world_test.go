@@ -51,6 +51,7 @@ type object = map[string]any
 type world struct {
 	t          *testing.T
 	home, work string
+	program    string // outrigger
 	env        []string
 	patience   time.Duration // for one command
 }
@@ -60,7 +61,7 @@ func newWorld(t *testing.T, config ...string) *world {
 	t.Helper()
 	root, err := os.MkdirTemp(cache, "world") // Codex objects to a home in the temporary folder
 	must(t, err)
-	w := &world{t: t, home: filepath.Join(root, "home"), work: filepath.Join(root, "work"), patience: 3 * time.Minute}
+	w := &world{t: t, program: binary, home: filepath.Join(root, "home"), work: filepath.Join(root, "work"), patience: 3 * time.Minute}
 	w.env = []string{
 		"HOME=" + w.home, "PWD=" + w.work, "TMPDIR=" + filepath.Join(w.home, "tmp"), "SHELL=/bin/bash", "LANG=C.UTF-8",
 		"PATH=" + filepath.Join(w.home, "bin") + ":/usr/bin:/bin", "OUTRIGGER_OFFLINE=1",
@@ -132,11 +133,13 @@ func (o outcome) String() string {
 
 func tail(text string) string { return text[max(len(text)-4000, 0):] }
 
-func (w *world) outrigger(args ...string) outcome {
+func (w *world) outrigger(args ...string) outcome { return w.run(w.program, args...) }
+
+func (w *world) run(program string, args ...string) outcome {
 	ctx, cancel := context.WithTimeout(w.t.Context(), w.patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	cmd := w.command(ctx, binary, args...)
+	cmd := w.command(ctx, program, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 	return outcome{stdout.String(), stderr.String(), err}
