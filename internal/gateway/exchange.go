@@ -59,7 +59,7 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	repair, native := shaped.Repair, x.req.Origin == to.Protocol
 	resp, err := x.send(ctx, t, shaped.Request, to.Quirks)
 	if err != nil {
-		return route.Result{Err: cause(ctx, err)}
+		return route.Result{Err: cause(ctx, err), Usage: out.usage(new(llm.Usage), false, ctx.Err() != nil)}
 	}
 	defer resp.Body.Close()
 	result := route.Result{Header: resp.Header}
@@ -72,7 +72,7 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 
 	finish, err := wire.Read(out.reader(resp.Body), codecFor(to.Protocol).NewDecoder(repair.Add, native))
 	if err == nil {
-		finish.Stop, err = repair.Finish(finish.Stop)
+		err = repair.Finish(&finish)
 	}
 	if err == nil {
 		err = out.finish(finish)
@@ -84,7 +84,7 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 		out.drain(resp.Body)
 	}
 	result.Err, result.Started, result.FirstOutput = cause(ctx, err), out.started, out.firstOutput
-	result.Usage = out.usage(finish.Usage, err == nil)
+	result.Usage = out.usage(finish.Usage, err == nil, ctx.Err() != nil)
 	return result
 }
 
@@ -92,7 +92,7 @@ func (x *exchange) routeFor(t route.Target, learned dialect.Quirk) shape.Route {
 	m := t.Model
 	r := shape.Route{
 		Provider: m.Provider, Model: m.ID, Account: t.Key.ID, Protocol: m.Protocol, Quirks: m.Quirks | learned,
-		MaxOutput: t.MaxOutput, Capacity: m.MaxOutput, Unsealed: t.Unsealed,
+		MaxOutput: t.MaxOutput, Capacity: m.MaxOutput, Free: m.Class == catalog.Free, Unsealed: t.Unsealed,
 	}
 	if m.Images == catalog.No {
 		r.Quirks |= dialect.TextOnly

@@ -86,16 +86,17 @@ func (g *gate) finish(e llm.Event) error {
 			return err
 		}
 	}
-	usage := g.usage(e.Usage, true)
+	usage := g.usage(e.Usage, true, false)
 	e.Usage = &usage
 	return g.send(e)
 }
 
 // usage fills in what the provider did not count. Agents decide from it when to
-// compact, so it is never left at zero.
-func (g *gate) usage(reported *llm.Usage, complete bool) llm.Usage {
+// compact, so it is never left at zero. A prompt that we stopped waiting on may
+// still be billed, so budgets count it.
+func (g *gate) usage(reported *llm.Usage, complete, abandoned bool) llm.Usage {
 	u := *reported
-	if u.Input == 0 && (g.output || complete) {
+	if u.Input == 0 && (g.output || complete || abandoned) {
 		u.Input, u.Estimated = g.exchange.tokens, true
 	}
 	if written := llm.Tokens(g.bytes); written > u.Output && (u.Output == 0 || !complete) {

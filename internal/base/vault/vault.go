@@ -45,6 +45,13 @@ type Contents struct {
 	Version   int                     `json:"version"`
 	Access    Access                  `json:"access"`
 	Providers map[string][]Credential `json:"providers"`
+	Plans     map[string]Plan         `json:"plans,omitzero"`
+}
+
+// A Plan is what the user said of their plan at a provider, and of which keys.
+type Plan struct {
+	Price string   `json:"price"`
+	Keys  []string `json:"keys"` // ids
 }
 
 // A Vault is the credentials file. It is safe for concurrent use.
@@ -185,4 +192,17 @@ func (v *Vault) Remove(provider, id string) (removed int, err error) {
 
 func (c *Contents) find(provider, id string) int {
 	return slices.IndexFunc(c.Providers[provider], func(cred Credential) bool { return cred.ID == id })
+}
+
+// SetPlan records a provider's plan. The zero Plan forgets it.
+func (v *Vault) SetPlan(provider string, plan Plan) error {
+	return v.change(func(c *Contents) error {
+		if c.Plans == nil {
+			c.Plans = map[string]Plan{}
+		}
+		if c.Plans[provider] = plan; plan.Price == "" {
+			delete(c.Plans, provider)
+		}
+		return nil
+	})
 }

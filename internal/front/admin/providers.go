@@ -25,7 +25,8 @@ type Provider struct {
 	URL        string         `json:"url"`
 	Protocol   string         `json:"protocol"`
 	Region     string         `json:"region,omitzero"`
-	Price      string         `json:"price,omitzero"` // what the user said of it
+	Price      string         `json:"price,omitzero"`       // what the user said of it
+	PlanLapsed bool           `json:"plan_lapsed,omitzero"` // that was said of other keys
 	Local      bool           `json:"local"`
 	Trains     bool           `json:"trains"`
 	Configured bool           `json:"configured"` // config.toml has a table for it
@@ -50,7 +51,7 @@ func (s *service) providers(ctx context.Context, _ none) ([]Provider, error) {
 		view := Provider{
 			Name: p.Name, Title: p.Title, State: p.State, Blocked: p.Blocked,
 			URL: s.app.Scrub(p.BaseURL), Protocol: string(p.Protocol), Region: p.Settings.Region, Price: p.Settings.Price,
-			Local: p.Local, Trains: p.Trains, Configured: p.Written, Models: all[p.Name], FreeModels: free[p.Name],
+			PlanLapsed: p.PlanLapsed, Local: p.Local, Trains: p.Trains, Configured: p.Written, Models: all[p.Name], FreeModels: free[p.Name],
 			KeyPage: p.Site.KeyPage, TopUpPage: p.Site.TopUpPage, Standing: s.app.Catalog.Standing(p.Name),
 		}
 		if p.HasKey() {

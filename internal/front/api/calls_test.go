@@ -20,13 +20,14 @@ func TestStreamedCallsArriveWholeAndInOrder(t *testing.T) {
 	want := []string{`ls{"path":"a"}`, `cat{"path":"b"}`}
 	const a1, a2, b1, b2 = `"arguments":"{\"path\":"`, `"arguments":"\"a\"}"`, `"arguments":"{\"pa"`, `"arguments":"th\":\"b\"}"`
 	for name, fragments := range map[string][]string{
-		"without an index":         {`"id":"x","function":{"name":"ls",` + a1, `"function":{` + a2, `"id":"y","function":{"name":"cat",` + b1, `"function":{` + b2},
-		"without an id":            {`"index":0,"function":{"name":"ls",` + a1, `"index":0,"function":{` + a2, `"index":1,"function":{"name":"cat",` + b1, `"index":1,"function":{` + b2},
-		"without either":           {`"function":{"name":"ls",` + a1, `"function":{` + a2, `"function":{"name":"cat",` + b1, `"function":{` + b2},
-		"all at index zero":        {`"index":0,"id":"x","function":{"name":"ls",` + a1, `"index":0,"function":{` + a2, `"index":0,"id":"y","function":{"name":"cat",` + b1, `"index":0,"function":{` + b2},
-		"interleaved":              {`"index":0,"id":"x","function":{"name":"ls",` + a1, `"index":1,"id":"y","function":{"name":"cat",` + b1, `"index":0,"function":{` + a2, `"index":1,"function":{` + b2},
-		"with blanks and repeats":  {`"index":0,"id":"x","function":{"name":"ls",` + a1, `"index":0,"id":"","function":{"name":"",` + a2, `"index":1,"id":"y","function":{"name":"cat",` + b1, `"index":1,"id":"y","function":{"name":"cat",` + b2},
-		"with a name that is late": {`"index":0,"id":"x","function":{` + a1, `"index":0,"function":{"name":"ls",` + a2, `"index":1,"id":"x","function":{"name":"cat",` + b1, `"index":1,"function":{` + b2},
+		"without an index":          {`"id":"x","function":{"name":"ls",` + a1, `"function":{` + a2, `"id":"y","function":{"name":"cat",` + b1, `"function":{` + b2},
+		"without an id":             {`"index":0,"function":{"name":"ls",` + a1, `"index":0,"function":{` + a2, `"index":1,"function":{"name":"cat",` + b1, `"index":1,"function":{` + b2},
+		"without either":            {`"function":{"name":"ls",` + a1, `"function":{` + a2, `"function":{"name":"cat",` + b1, `"function":{` + b2},
+		"all at index zero":         {`"index":0,"id":"x","function":{"name":"ls",` + a1, `"index":0,"function":{` + a2, `"index":0,"id":"y","function":{"name":"cat",` + b1, `"index":0,"function":{` + b2},
+		"at index zero without ids": {`"index":0,"function":{"name":"ls",` + a1, `"index":0,"function":{` + a2, `"index":0,"function":{"name":"cat",` + b1, `"index":0,"function":{` + b2},
+		"interleaved":               {`"index":0,"id":"x","function":{"name":"ls",` + a1, `"index":1,"id":"y","function":{"name":"cat",` + b1, `"index":0,"function":{` + a2, `"index":1,"function":{` + b2},
+		"with blanks and repeats":   {`"index":0,"id":"x","function":{"name":"ls",` + a1, `"index":0,"id":"","function":{"name":"",` + a2, `"index":1,"id":"y","function":{"name":"cat",` + b1, `"index":1,"id":"y","function":{"name":"cat",` + b2},
+		"with a name that is late":  {`"index":0,"id":"x","function":{` + a1, `"index":0,"function":{"name":"ls",` + a2, `"index":1,"id":"x","function":{"name":"cat",` + b1, `"index":1,"function":{` + b2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, setup{}, func(r *rig) {

@@ -175,7 +175,7 @@ func TestAClientThatLeavesCancelsTheProvider(t *testing.T) {
 			synctest.Wait()
 			r.want([]int{r.a.Open(), len(r.b.Requests())}, []int{0, 0})
 			spent := r.spent()
-			r.want([]bool{spent.Input > 0, spent.Output > 0}, []bool{fault == scripted.StallMid, fault == scripted.StallMid})
+			r.want([]bool{spent.Input > 0, spent.Output > 0}, []bool{true, fault == scripted.StallMid})
 		})
 	}
 }
@@ -268,6 +268,35 @@ func TestAFastStreamIsFlushedOnceAFrame(t *testing.T) {
 			}
 			r.want(len(r.talk(chat, "a/m", "go").ok().Text), 100)
 			r.want(delay, max(want-gap, 0))
+		})
+	}
+}
+
+func TestAReplyThatOnlySeemsFinishedIsAFailure(t *testing.T) {
+	for _, reply := range []scripted.Reply{
+		chunks("tool_calls", `{"content":"I will look"}`),
+		{Body: `{"choices":[],"usage":{"prompt_tokens":5,"completion_tokens":9}}`},
+		sse(`{"choices":[{"delta":{"content":"half"},"finish_reason":"null"}]}`),
+	} {
+		run(t, setup{}, func(r *rig) {
+			r.a.Queue(reply)
+			r.want(r.talk(messages, "both", "go").with("stream", false).ok().Header().Get(api.RouteHeader), "b/m")
+		})
+	}
+}
+
+func TestAFreeRouteThatChargesIsUsedNoMore(t *testing.T) {
+	for forA, requests := range map[string]int{"": 1, "[providers.a.models.m]\ninput_price = 0\noutput_price = 0": 2} {
+		run(t, setup{forA: forA}, func(r *rig) {
+			r.a.Queue(sse(`{"choices":[{"delta":{"content":"hi"},"finish_reason":"stop"}],"usage":{"prompt_tokens":5,"cost":0.75}}`))
+			r.talk(chat, "both", "go").with("models", []string{"paid/model"}).ok()
+			r.want(r.sent(r.a, "models"), nil)
+			time.Sleep(48 * time.Hour)
+			r.talk(chat, "both", "go").ok()
+			r.want(len(r.a.Requests()), requests)
+			if requests == 1 {
+				r.wantIn(r.talk(chat, "a/m", "go").ask().Error, "reported a charge")
+			}
 		})
 	}
 }

@@ -128,14 +128,15 @@ func TestFieldsThatARouteRefusesAreLeftOut(t *testing.T) {
 		"response_format":{"type":"json_schema","json_schema":{"schema":{}}},"tools":[{"type":"function","function":{"name":"ls"}}],
 		"messages":[{"role":"user","content":[{"type":"text","text":"go","cache_control":{"type":"ephemeral"}}]}]}`
 	for field, c := range map[string]struct{ quirk, refusal string }{
-		`"tool_choice"`:         {"no-forced-tool", "this model does not support this tool_choice"},
-		`"temperature"`:         {"no-sampling", "Unsupported parameter: 'temperature'"},
-		`"seed"`:                {"known-fields-only", "Extra inputs are not permitted: seed"},
-		`"max_tokens"`:          {"completion-tokens", "'max_tokens' is not supported. Use 'max_completion_tokens'"},
-		`"reasoning_effort"`:    {"no-effort", "Unrecognized request argument supplied: reasoning_effort"},
-		`"stream_options"`:      {"no-stream-options", "unknown field stream_options"},
-		`"parallel_tool_calls"`: {"no-parallel-field", "parallel_tool_calls is unsupported"},
-		`"json_schema"`:         {"json-object-only", "This response_format type is unavailable now"},
+		`"tool_choice"`:             {"no-forced-tool", "this model does not support this tool_choice"},
+		`"temperature"`:             {"no-sampling", "Unsupported parameter: 'temperature'"},
+		`"seed"`:                    {"known-fields-only", "Extra inputs are not permitted: seed"},
+		`"max_tokens"`:              {"completion-tokens", "'max_tokens' is not supported. Use 'max_completion_tokens'"},
+		`"reasoning_effort"`:        {"no-effort", "Unrecognized request argument supplied: reasoning_effort"},
+		`"reasoning_effort":"high"`: {"no-effort", "Reasoning is mandatory for this endpoint and cannot be disabled."},
+		`"stream_options"`:          {"no-stream-options", "unknown field stream_options"},
+		`"parallel_tool_calls"`:     {"no-parallel-field", "parallel_tool_calls is unsupported"},
+		`"json_schema"`:             {"json-object-only", "This response_format type is unavailable now"},
 	} {
 		for forA, attempts := range map[string]int{`quirks = ["` + c.quirk + `"]`: 2, "": 3} { // known, or learned once
 			run(t, setup{forA: forA}, func(r *rig) {
@@ -220,5 +221,32 @@ func TestAHostedToolAloneIsRefusedWhereItCannotRun(t *testing.T) {
 		r.wantIn(a.Error, "web_search_20250305")
 		r.post(messages, `{"model":"b`+search)
 		r.want(r.sent(r.b, "tools.0.type"), "web_search_20250305")
+	})
+}
+
+func TestStopSequencesWorkWhereTheProtocolHasNone(t *testing.T) {
+	run(t, setup{a: responses}, func(r *rig) {
+		for said, want := range map[string][]string{"one STOP two": {"one ", "stop_sequence"}, "one STO": {"one STO", "end_turn"}} {
+			var events []string
+			for _, letter := range said {
+				events = append(events, `{"type":"response.output_text.delta","delta":"`+string(letter)+`"}`)
+			}
+			r.a.Queue(sse(append(events, `{"type":"response.completed","response":{}}`)...))
+			a := r.talk(messages, "a/m", "go").with("stop_sequences", []string{"STOP"}).ok()
+			r.want([]string{a.Text, a.Stop}, want)
+		}
+	})
+}
+
+func TestMessagesGetsNothingThatItRefuses(t *testing.T) {
+	run(t, setup{a: messages}, func(r *rig) {
+		r.post(chat, `{"model":"a/m","tools":[{"function":{"name":"ls","parameters":{}}},{"function":{"name":"cat","parameters":{"properties":{}}}}],
+			"messages":[{"role":"user","content":"go"},{"role":"assistant","content":"n"},{"role":"user","content":""},
+			{"role":"assistant","content":"\n\n","tool_calls":[{"id":"functions.ls:0","function":{"name":"ls"}}]},
+			{"role":"tool","tool_call_id":"functions.ls:0","content":" "}]}`)
+		r.want([]any{r.sent(r.a, "tools.0.input_schema.type"), r.sent(r.a, "tools.1.input_schema.type"), r.sent(r.a, "messages.1.content.0.text"), r.sent(r.a, "messages.2.content.0.content")},
+			[]any{"object", "object", "n", " "})
+		r.want(r.sent(r.a, "messages.1.content.1.id"), r.sent(r.a, "messages.2.content.0.tool_use_id"))
+		r.wantIn(r.post(chat, `{"model":"a/m","messages":[{"role":"user","content":""}]}`).Error, "every message is empty")
 	})
 }

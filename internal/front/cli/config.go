@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/vault"
 	"outrigger/internal/gateway/provider"
 )
 
@@ -191,6 +192,20 @@ func (c changes) apply(d *config.Document) (err error) {
 			err = d.Delete(c[i].path...)
 		} else {
 			err = d.Set(c[i].value, c[i].path...)
+		}
+	}
+	return err
+}
+
+// save saves changes. An answer about a plan is about the keys that are there now.
+func (p *program) save(ctx context.Context, c changes) error {
+	if err := p.changeSettings(ctx, c.apply); err != nil {
+		return err
+	}
+	home, err := config.Home()
+	for _, one := range c {
+		if err == nil && len(one.path) == 3 && one.path[0] == "providers" && one.path[2] == "price" {
+			err = vault.Open(home).SetPlan(one.path[1], vault.Plan{})
 		}
 	}
 	return err

@@ -127,6 +127,9 @@ func (x *examination) gateway(ctx context.Context) {
 	x.ok("server", "version %s at %s", status.Version, status.URL)
 	for _, p := range providers {
 		switch check := "provider " + p.Name; {
+		case p.PlanLapsed:
+			x.warn(check, "it has a key that you have not said the plan of, so its models count as paid",
+				"run `outrigger provider add "+p.Name+" --price free --yes`, or with paid")
 		case p.Blocked != "" && p.Configured:
 			x.warn(check, "it is not in use", p.Blocked)
 		case p.Blocked != "":

@@ -140,7 +140,7 @@ or use a server on this machine. With --no, switch any provider off.`,
 			if err != nil {
 				return err
 			}
-			if err := p.changeSettings(cmd.Context(), changes{{!refuse, []string{"providers", name, "allowed"}}}.apply); err != nil {
+			if err := p.save(cmd.Context(), changes{{!refuse, []string{"providers", name, "allowed"}}}); err != nil {
 				return err
 			}
 			return p.reportProvider(cmd.Context(), name)
@@ -246,7 +246,7 @@ func (p *program) removeProvider(ctx context.Context, name, keyID string, onlyKe
 		return err
 	case len(v.Keys) > 0: // it would come straight back
 		p.notef("%s still has a key in %s, so it is switched off instead.", v.Title, keyLabels(v.Keys))
-		return p.changeSettings(ctx, changes{{false, []string{"providers", name, "allowed"}}}.apply)
+		return p.save(ctx, changes{{false, []string{"providers", name, "allowed"}}})
 	case !written && removed == 0:
 		return fmt.Errorf("there is nothing to remove for %q: `outrigger provider list` shows what is set up", name)
 	}

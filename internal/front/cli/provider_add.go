@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +17,7 @@ import (
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/vault"
+	"outrigger/internal/front/admin"
 	"outrigger/internal/gateway/provider"
 )
 
@@ -83,7 +84,11 @@ func (p *program) addProvider(ctx context.Context, name string, a addition) erro
 	if err != nil {
 		return err
 	}
-	if err := p.changeSettings(ctx, a.changes(newFinding(before), key).apply); err != nil {
+	if a.moves(before) && len(before.Keys) > 0 && before.Configured {
+		return fmt.Errorf("%s has keys that were given for %s, and must not go to another server: "+
+			"choose another name, or run `outrigger provider remove %[1]s` first", name, before.URL)
+	}
+	if err := p.changeSettings(ctx, a.changes(newFinding(before)).apply); err != nil {
 		return err
 	}
 	if key != "" {
@@ -91,7 +96,19 @@ func (p *program) addProvider(ctx context.Context, name string, a addition) erro
 			return err
 		}
 	}
+	if *a.settings["price"] != "" { // it was said of the new key too
+		if err := vault.Open(home).SetPlan(name, vault.Plan{}); err != nil {
+			return err
+		}
+	}
 	return finishAdding(ctx, d, name)
+}
+
+// moves reports whether a provider that is set up is being pointed at another server.
+func (a addition) moves(before admin.Provider) bool {
+	from, errFrom := url.Parse(before.URL)
+	to, errTo := url.Parse(*a.settings["base_url"])
+	return errFrom == nil && errTo == nil && from.Host != "" && to.Host != "" && !strings.EqualFold(from.Host, to.Host)
 }
 
 // readKey returns "" if the provider is to do with the keys that it has. Unasked,
@@ -129,14 +146,11 @@ func (a addition) readKey(d *dialogue, f finding) (string, error) {
 	return key, nil
 }
 
-func (a addition) changes(f finding, key string) (c changes) {
+func (a addition) changes(f finding) (c changes) {
 	set := func(setting string, value any) { c.set(value, "providers", f.Name, setting) }
-	// Another key may belong to an account that is billed, or to one that is
-	// trained on, so what the user said of their plan no longer holds.
-	known := slices.ContainsFunc(f.Keys, func(k provider.Key) bool { return k.ID == provider.KeyID(key) })
-	newKey := key != "" && !known || *a.settings["key_env"] != "" || *a.settings["key_command"] != ""
-	if newKey && len(f.Keys) > 0 && len(f.preset.Plan) > 0 {
+	if a.moves(f.Provider) { // what the user said was about the other server
 		set("price", nil)
+		set("allowed", nil)
 	}
 	for _, setting := range []string{"base_url", "protocol", "key_env", "key_command", "price", "region", "account"} {
 		if value := *a.settings[setting]; value != "" {
@@ -164,7 +178,7 @@ func finishAdding(ctx context.Context, d *dialogue, name string) error {
 	iv := &interview{dialogue: d}
 	iv.settle(newFinding(view))
 	if len(iv.changes) > 0 {
-		if err := d.changeSettings(ctx, iv.changes.apply); err != nil {
+		if err := d.save(ctx, iv.changes); err != nil {
 			return err
 		}
 	} else if view.State == provider.NeedsConsent {
@@ -193,7 +207,7 @@ OpenRouter needs a browser on this machine; elsewhere, use "provider add" with a
 				return err
 			}
 			if allow {
-				if err := p.changeSettings(cmd.Context(), changes{{true, []string{"providers", name, "allowed"}}}.apply); err != nil {
+				if err := p.save(cmd.Context(), changes{{true, []string{"providers", name, "allowed"}}}); err != nil {
 					return err
 				}
 			}

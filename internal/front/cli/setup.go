@@ -59,7 +59,7 @@ func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 		return err
 	}
 	if len(given) > 0 {
-		if err := p.changeSettings(ctx, given.apply); err != nil {
+		if err := p.save(ctx, given); err != nil {
 			return err
 		}
 		if settings, err = config.Load(home); err != nil {
@@ -79,7 +79,7 @@ func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 	}
 	if decisive { // the file's presence is what marks the first run as done
 		iv.changes.set(settings.Version, "version")
-		if err := p.changeSettings(ctx, iv.changes.apply); err != nil {
+		if err := p.save(ctx, iv.changes); err != nil {
 			return err
 		}
 	}

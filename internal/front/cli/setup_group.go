@@ -53,7 +53,7 @@ func (iv *interview) offerGroup(ctx context.Context, s *config.Settings, budget 
 	}
 	c.set(dollars, "groups", paidGroup, "budget", "daily")
 	c.set(paidGroup, "default_model")
-	if err := iv.changeSettings(ctx, c.apply); err != nil {
+	if err := iv.save(ctx, c); err != nil {
 		return err
 	}
 	iv.say(sayGroup, paidGroup, dollars)

@@ -113,6 +113,7 @@ func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallT
 
 // caller finds out whose call this is. If that fails, the tool runs without knowing.
 func (s *Server) caller(ctx context.Context, meta sdk.Meta) tool.Caller {
+	delete(meta, "") // the key of a host that has none
 	caller, call := tool.Caller{Folder: s.Folder}, ""
 	for _, h := range app.Hosts() {
 		if id, ok := meta[h.ConversationMeta].(string); ok {

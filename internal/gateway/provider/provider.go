@@ -30,10 +30,11 @@ type Provider struct {
 	Blocked string
 	State   State // the same, for programs
 
-	Preset   *Preset         // never nil
-	Site     Site            // the preset's, for the chosen region
-	Settings config.Provider // what the user wrote
-	Written  bool            // config.toml has a table for it
+	Preset     *Preset         // never nil
+	Site       Site            // the preset's, for the chosen region
+	Settings   config.Provider // what the user wrote
+	PlanLapsed bool            // Settings.Price was dropped, because the keys are not those that it was said of
+	Written    bool            // config.toml has a table for it
 
 	base        *url.URL
 	endpoints   map[dialect.Protocol]*url.URL

@@ -80,6 +80,12 @@ func (r *Registry) Configure(s *config.Settings, env map[string]string) error {
 			return err
 		}
 		p.gatherKeys(stored.Providers[name], env, r.Get(name))
+		if holds, err := r.answerHolds(p, stored); err != nil {
+			return err
+		} else if !holds {
+			p.Settings.Price, p.PlanLapsed = "", true
+		}
+		p.Trains = p.trainsOnSome()
 		p.State, p.Blocked = p.judge(r.offline)
 		next.all, next.byName[name] = append(next.all, p), p
 		next.other = append(next.other, addressSecrets(p.BaseURL)...)

@@ -71,8 +71,8 @@ func checkProvider(name string, own config.Provider) (problem string, path []str
 	return "", nil
 }
 
-// resolve combines a preset with what the user wrote. It leaves the keys and the
-// state to the caller.
+// resolve combines a preset with what the user wrote. It leaves the keys, and
+// what depends on them, to the caller.
 func resolve(name string, s *config.Settings, env map[string]string) (*Provider, error) {
 	own, written := s.Providers[name]
 	preset := cmp.Or(FindPreset(name), &Preset{})
@@ -88,13 +88,9 @@ func resolve(name string, s *config.Settings, env map[string]string) (*Provider,
 		Protocol:    cmp.Or(own.Protocol, preset.Protocol, dialect.Chat),
 		FirstOutput: cmp.Or(own.FirstOutput, preset.FirstOutput).Duration,
 		Limits:      preset.Limits,
-		Trains:      preset.Trains != "" && (preset.Trains != "plan" || own.Price != "paid"),
 	}
 	if own.Limits != nil {
 		p.Limits = own.Limits
-	}
-	if own.Trains != nil {
-		p.Trains = *own.Trains
 	}
 	if account := cmp.Or(own.Account, strings.TrimSpace(env[preset.AccountEnv])); account != "" {
 		p.BaseURL = strings.Replace(p.BaseURL, accountMark, url.PathEscape(account), 1)
@@ -109,6 +105,13 @@ func resolve(name string, s *config.Settings, env map[string]string) (*Provider,
 		p.endpoints[protocol] = p.address(protocol.Path()[1:])
 	}
 	return p, nil
+}
+
+func (p *Provider) trainsOnSome() bool {
+	if p.Settings.Trains != nil {
+		return *p.Settings.Trains
+	}
+	return p.Preset.Trains != "" && (p.Preset.Trains != "plan" || p.Settings.Price != "paid")
 }
 
 const accountMark = "{account}"

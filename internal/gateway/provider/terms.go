@@ -40,9 +40,6 @@ func (p *Provider) Terms(id string, claims Claims) Terms {
 			t.Trains = t.Trains || r.Trains
 		}
 	}
-	if t.Trains && p.Settings.Allowed == nil {
-		t.Blocked = p.Title + " trains on the prompts of this model: run `outrigger provider allow " + p.Name + "` to accept that"
-	}
 	if p.Preset.Mixed {
 		t.Protocol = cmp.Or(claims.Protocol, t.Protocol)
 	}
@@ -56,6 +53,9 @@ func (p *Provider) Terms(id string, claims Claims) Terms {
 	}
 	t.Local = t.Local && t.Free
 	t.Trains = t.Trains || p.trains(claims, t.Free)
+	if t.Trains && p.Settings.Allowed == nil {
+		t.Blocked = p.Title + " trains on the prompts of this model: run `outrigger provider allow " + p.Name + "` to accept that"
+	}
 	return t
 }
 
@@ -101,8 +101,8 @@ func (p *Provider) free(id string, claims Claims, local bool) bool {
 		return true
 	case len(p.Preset.Plan) > 0:
 		return price == "free" && pattern.Any(p.Preset.Plan, id)
-	default: // the user's word counts for a server of their own choosing
-		return price == "free" && p.Settings.BaseURL != ""
+	default: // the user's word counts for a server of their own choosing, unless it lists a price
+		return price == "free" && p.Settings.BaseURL != "" && !claims.Priced
 	}
 }
 

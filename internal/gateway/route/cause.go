@@ -23,6 +23,7 @@ const (
 	locked       cause = "locked"
 	closedTier   cause = "closed"
 	suspended    cause = "suspended"
+	charged      cause = "charged"
 	overflow     cause = "overflow"
 	badSignature cause = "bad-signature"
 	adapted      cause = "refused-field"
@@ -102,6 +103,9 @@ func (c cause) policy() policy {
 		return policy{fail, modelOnKey, forever, forever, llm.Denied, "is open only to the provider's own app", "choose another model"}
 	case suspended:
 		return policy{fail, theKey, forever, forever, llm.Denied, "belongs to a suspended account", "settle that with the provider, then " + test}
+	case charged:
+		return policy{fail, theModel, forever, forever, llm.Denied, "was thought free but reported a charge",
+			`set price = "paid" for PROVIDER; or if it is free, give it an input_price and output_price of 0, then ` + test}
 	case overflow:
 		return policy{fail, nothing, 0, 0, llm.Overflow, "has no room for the conversation", "compact it, or choose a larger model"}
 	case badSignature, adapted, invalid:

@@ -138,6 +138,9 @@ func (q *request) settle(a *attempt, res *Result, f *failure) {
 		a.outlays[0], a.outlays[1] = q.outlays()
 		a.purse = &purse{}
 		a.book(0, entry.Usage.Cost)
+		if a.provider.Settings.Models[a.model.ID].InputPrice == nil { // or the user knows better
+			q.strike(a.record, scope{Tier: freeTier}, charged, a, now).Until = now.Add(forever)
+		}
 	}
 	q.readGauges(a, res.Header, a.start.Add(res.FirstOutput))
 	switch {

@@ -60,7 +60,8 @@ type Budget struct {
 func (r *Router) Status() Status {
 	atOnce, cancel := context.WithCancel(r.life)
 	cancel() // the settings are wanted, and no first listing is worth waiting for
-	settings := r.catalog.Snapshot(atOnce).Settings
+	snapshot := r.catalog.Snapshot(atOnce)
+	settings := snapshot.Settings
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -68,7 +69,9 @@ func (r *Router) Status() Status {
 	r.spending.advance(now)
 	s := Status{SpentToday: r.spending.all.today, SpentMonth: r.spending.all.month}
 	for _, rec := range r.records {
-		s.addRecord(rec, now)
+		if p := snapshot.Provider(rec.id.provider); p != nil && p.Blocked == "" {
+			s.addRecord(rec, now)
+		}
 	}
 	slices.SortStableFunc(s.Cooldowns, func(a, b Cooldown) int { return cmp.Compare(a.Route, b.Route) })
 	slices.SortStableFunc(s.Allowances, func(a, b Allowance) int { return cmp.Compare(a.Route, b.Route) })

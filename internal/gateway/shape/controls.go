@@ -24,6 +24,9 @@ func (j *job) shapeControls(out *llm.Request) {
 		j.note("temperature and top_p")
 		out.Temperature, out.TopP = "", ""
 	}
+	if j.Free { // OpenRouter's fallback models and plugins are billed
+		out.Extra = without(out.Extra, "models", "plugins")
+	}
 	if !j.extras {
 		out.Betas = ""
 	}
@@ -49,9 +52,11 @@ func (j *job) shapeEffort(out *llm.Request) {
 
 func stopThinking(out *llm.Request) {
 	out.Reason, out.Budget = false, 0
-	out.Extra = slices.DeleteFunc(slices.Clone(out.Extra), func(f rawjson.Field) bool {
-		return f.In == "" && (f.Name == "reasoning" || f.Name == "thinking" || f.Name == "context_management")
-	})
+	out.Extra = without(out.Extra, "reasoning", "thinking", "context_management")
+}
+
+func without(fields []rawjson.Field, names ...llm.Text) []rawjson.Field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f rawjson.Field) bool { return f.In == "" && slices.Contains(names, f.Name) })
 }
 
 const (

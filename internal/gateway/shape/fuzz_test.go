@@ -114,7 +114,7 @@ func translateReply(t *testing.T, origin, protocol dialect.Protocol, body string
 	}
 	finish, err := wire.Read(strings.NewReader(body), codecs[protocol].NewDecoder(shaped.Repair.Add, origin == protocol))
 	if err == nil {
-		finish.Stop, err = shaped.Repair.Finish(finish.Stop)
+		err = shaped.Repair.Finish(&finish)
 	}
 	if err == nil {
 		_ = emit(finish)

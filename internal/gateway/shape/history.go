@@ -47,7 +47,7 @@ func (j *job) history() []llm.Message {
 }
 
 func (h *history) system(m *llm.Message) {
-	parts := h.content(nil, m.Parts)
+	parts := h.said(h.content(nil, m.Parts))
 	switch leading := len(h.out) == 0 || len(h.out) == 1 && h.out[0].Role == llm.System; {
 	case len(parts) == 0:
 	case leading:
@@ -80,10 +80,20 @@ func (h *history) user(m *llm.Message) {
 			parts = h.content(parts, p.Parts)
 		}
 	}
-	if len(parts) > 0 {
+	if parts = h.said(parts); len(parts) > 0 {
 		// Chat templates often insist that roles alternate.
 		h.add(llm.User, parts, m.Extra, answers || !h.native)
 	}
+}
+
+// said drops text that is only white space where the protocol refuses it.
+func (h *history) said(parts []llm.Part) []llm.Part {
+	if h.Protocol != dialect.Messages {
+		return parts
+	}
+	return slices.DeleteFunc(parts, func(p llm.Part) bool {
+		return p.Kind == llm.TextPart && strings.Trim(string(p.Text), ` \nrt`) == "" && strings.TrimSpace(p.Text.Plain()) == ""
+	})
 }
 
 func (h *history) add(role llm.Role, parts []llm.Part, extra []rawjson.Field, merge bool) {
@@ -95,7 +105,7 @@ func (h *history) add(role llm.Role, parts []llm.Part, extra []rawjson.Field, me
 }
 
 func (h *history) assistant(in []llm.Part, extra []rawjson.Field) {
-	parts := h.reasoning(h.content(make([]llm.Part, 0, len(in)), in))
+	parts := h.reasoning(h.said(h.content(make([]llm.Part, 0, len(in)), in)))
 	calls := 0
 	for i := range parts {
 		if parts[i].Kind == llm.CallPart {
@@ -113,6 +123,8 @@ func (h *history) assistant(in []llm.Part, extra []rawjson.Field) {
 	if calls == 0 {
 		return
 	}
+	merged := h.out[len(h.out)-1].Parts
+	parts = merged[len(merged)-len(parts):]
 	results := make([]llm.Part, calls)
 	for i := len(parts) - 1; i >= 0; i-- { // backwards, so that equal ids are answered in order
 		if call := &parts[i]; call.Kind == llm.CallPart {

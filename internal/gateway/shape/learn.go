@@ -22,7 +22,8 @@ func Suspect(sent *llm.Request, route Route, refusal string) dialect.Quirk {
 	}
 	lacks := says("missing", "must be passed back", "is required")
 	refuses := says("unsupported", "not support", "n't support", "unknown", "unrecognized", "unexpected", "not permitted",
-		"not allowed", "extra_forbidden", "deprecated", "incompatible", "only support", "not a multimodal", "does not match any")
+		"not allowed", "extra_forbidden", "deprecated", "incompatible", "only support", "not a multimodal", "does not match any",
+		"cannot be disabled")
 	chat, reasons := route.Protocol == dialect.Chat, sent.Reason || sent.Effort != ""
 
 	for _, rule := range []struct {

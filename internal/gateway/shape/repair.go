@@ -7,6 +7,7 @@ import (
 
 	"outrigger/internal/base/dialect"
 	"outrigger/internal/base/llm"
+	"outrigger/internal/base/rawjson"
 	"outrigger/internal/gateway/wire"
 )
 
@@ -14,6 +15,8 @@ import (
 // after another, each with a usable id, the client's own name for the tool, and
 // arguments that are a JSON object.
 type Repair struct {
+	Add llm.Emit // takes in the decoder's events
+
 	shaper       *Shaper
 	conversation string
 	issuer       string
@@ -21,6 +24,7 @@ type Repair struct {
 	tools        toolbox
 	ids          callIDs
 	tags         *tagReader // nil unless the model writes tags into its answer
+	stopper      *stopper   // nil unless the provider cannot be told the stop sequences
 	restorer     restorer
 
 	calls    map[int]*call // by the decoder's index
@@ -48,58 +52,70 @@ func (j *job) newRepair(emit llm.Emit) *Repair {
 		shaper: j.shaper, conversation: j.in.Conversation, issuer: j.issuer, sealsApart: j.in.Origin != dialect.Chat,
 		tools: j.tools, ids: j.ids, restorer: newRestorer(j.Secrets, emit),
 	}
+	next := r.order
+	if j.Protocol == dialect.Responses && len(j.in.Stop) > 0 {
+		r.stopper = &stopper{emit: next}
+		for _, sequence := range j.in.Stop {
+			r.stopper.sequences = append(r.stopper.sequences, sequence.Plain())
+		}
+		next = r.stopper.add
+	}
 	markup := j.has(dialect.ToolMarkup) && len(j.tools.byFlat) > 0 && j.in.Choice.Mode != llm.ChooseNone
 	if markup || j.has(dialect.ThinkTags) {
-		r.tags = &tagReader{emit: r.order, tools: &r.tools, markup: markup, mayThink: j.has(dialect.ThinkTags)}
+		r.tags = &tagReader{emit: next, tools: &r.tools, markup: markup, mayThink: j.has(dialect.ThinkTags)}
+		next = r.tags.add
 	}
+	r.Add = next
 	return r
 }
 
-// Add takes in one event from a decoder. It is an [llm.Emit].
-func (r *Repair) Add(e llm.Event) error {
-	if r.tags != nil {
-		return r.tags.add(e)
-	}
-	return r.order(e)
-}
-
-// Finish passes on whatever was held back, and returns the reason that the
-// client should be given for the end of the reply.
-func (r *Repair) Finish(stop llm.Stop) (llm.Stop, error) {
-	cut := stop == llm.StopLength || stop == llm.StopFiltered
+// Finish passes on whatever was held back, and corrects the reason for the ending.
+func (r *Repair) Finish(finish *llm.Event) error {
 	if r.tags != nil {
 		if err := r.tags.finish(r.calls); err != nil {
-			return stop, err
+			return err
 		}
 	}
-	for r.live != nil || len(r.waiting) > 0 {
-		if r.live != nil && !r.live.complete() {
-			if cut {
-				break // the client is told that this call, and the reply, are unfinished
-			}
-			if strings.TrimSpace(llm.Text(r.live.arguments.String()).Plain()) != "" {
-				return stop, fmt.Errorf("%w: the arguments of %s are not a JSON object", wire.ErrMalformed, r.live.Name)
-			}
-			if err := r.order(llm.Event{Kind: llm.Arguments, Index: r.live.Index, Text: "{}"}); err != nil {
-				return stop, err
-			}
-			continue
-		}
-		if r.close(); len(r.waiting) > 0 && r.waiting[0].call != nil && r.waiting[0].call.Name == "" {
-			return stop, fmt.Errorf("%w: a tool call has no name", wire.ErrMalformed)
-		}
-		if err := r.advance(); err != nil {
-			return stop, err
+	if s := r.stopper; s != nil && s.met != "" {
+		finish.Stop, finish.Text = llm.StopEnd, rawjson.Quote(s.met)
+	} else if s != nil {
+		if err := s.send(len(s.held)); err != nil {
+			return err
 		}
 	}
-	r.remember()
+	cut := finish.Stop == llm.StopLength || finish.Stop == llm.StopFiltered
+	if err := r.finishCalls(cut); err != nil {
+		return err
+	}
 	switch {
 	case len(r.sent) > 0 && !cut:
-		stop = llm.StopTools
-	case stop == llm.StopTools:
-		stop = llm.StopEnd
+		finish.Stop = llm.StopTools
+	case finish.Stop == llm.StopTools: // an agent would take it for the end of its task
+		return fmt.Errorf("%w: it stops for a tool call, but makes none", wire.ErrMalformed)
 	}
-	return stop, r.restorer.flush()
+	r.remember()
+	return r.restorer.flush()
+}
+
+// finishCalls passes on the calls that wait. If the reply was cut, the client is
+// told so, and an unfinished call may stand as it is.
+func (r *Repair) finishCalls(cut bool) (err error) {
+	for err == nil && (r.live != nil || len(r.waiting) > 0) {
+		switch {
+		case r.live == nil || r.live.complete():
+			if r.close(); len(r.waiting) > 0 && r.waiting[0].call != nil && r.waiting[0].call.Name == "" {
+				return fmt.Errorf("%w: a tool call has no name", wire.ErrMalformed)
+			}
+			err = r.advance()
+		case cut:
+			return nil
+		case strings.TrimSpace(llm.Text(r.live.arguments.String()).Plain()) != "":
+			return fmt.Errorf("%w: the arguments of %s are not a JSON object", wire.ErrMalformed, r.live.Name)
+		default:
+			err = r.order(llm.Event{Kind: llm.Arguments, Index: r.live.Index, Text: "{}"})
+		}
+	}
+	return err
 }
 
 func (r *Repair) order(e llm.Event) error {

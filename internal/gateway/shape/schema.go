@@ -20,7 +20,7 @@ func cleanSchema(schema rawjson.Value, quirks dialect.Quirk) rawjson.Value {
 		return schema
 	}
 	defer doc.Release()
-	c := schemaCleaner{root: doc.Root(), budget: 8*len(schema) + 4096}
+	c := schemaCleaner{root: doc.Root(), budget: 8*len(schema) + 4096, indexes: map[rawjson.Node]map[string]rawjson.Node{}}
 	if quirks.Has(dialect.SubsetSchemas) {
 		c.subset("", c.root)
 	} else {
@@ -31,9 +31,21 @@ func cleanSchema(schema rawjson.Value, quirks dialect.Quirk) rawjson.Value {
 
 type schemaCleaner struct {
 	rawjson.Writer
-	root   rawjson.Node
-	inside []rawjson.Node // the references being inlined
-	budget int            // bytes of references that may still be inlined
+	root    rawjson.Node
+	inside  []rawjson.Node // the references being inlined
+	budget  int            // bytes of references that may still be inlined
+	indexes map[rawjson.Node]map[string]rawjson.Node
+}
+
+// member is Get by an index, since a schema may have very many definitions.
+func (c *schemaCleaner) member(object rawjson.Node, name string) rawjson.Node {
+	if c.indexes[object] == nil {
+		c.indexes[object] = map[string]rawjson.Node{}
+		for name, member := range object.Members() {
+			c.indexes[object][name.Plain()] = member
+		}
+	}
+	return c.indexes[object][name]
 }
 
 // subset writes n in the OpenAPI subset that Gemini takes.
@@ -91,7 +103,7 @@ func (c *schemaCleaner) sources(list []rawjson.Node, n rawjson.Node) []rawjson.N
 	if path, local := strings.CutPrefix(n.Get("$ref").Plain(), "#"); local {
 		target := c.root
 		for _, step := range strings.Split(path, "/")[1:] {
-			target = target.Get(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
+			target = c.member(target, strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
 		}
 		if size := len(target.Value()); size <= c.budget && len(c.inside) < 32 && !slices.Contains(c.inside, target) {
 			c.budget -= size

@@ -6,6 +6,7 @@
 package shape
 
 import (
+	"errors"
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,6 +26,7 @@ type Route struct {
 	Quirks    dialect.Quirk
 	MaxOutput int             // the client's limit, lowered for this route; zero for none
 	Capacity  int             // the most that the model can write; zero if unknown
+	Free      bool            // nothing may be spent on it
 	Unsealed  bool            // the provider refused a seal, so send none
 	Secrets   *secret.Session // nil unless secrets are masked on this route
 }
@@ -70,7 +72,9 @@ func (s *Shaper) Shape(req *llm.Request, route Route, emit llm.Emit) (Shaped, er
 	if err := j.shapeTools(&out); err != nil {
 		return Shaped{}, err
 	}
-	out.Messages = j.history()
+	if out.Messages = j.history(); len(out.Messages) == 0 {
+		return Shaped{}, errors.New("every message is empty")
+	}
 	j.shapeControls(&out)
 	return Shaped{Request: &out, Removed: j.removed, Repair: j.newRepair(emit)}, nil
 }

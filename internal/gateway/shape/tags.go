@@ -1,8 +1,8 @@
 package shape
 
 import (
+	"bytes"
 	"cmp"
-	"slices"
 	"strings"
 
 	"outrigger/internal/base/llm"
@@ -61,13 +61,13 @@ func (t *tagReader) step() (more bool, err error) {
 	if t.closer != "" {
 		return t.readMarkup()
 	}
-	text := string(t.held)
-	start := strings.TrimLeft(text, " \t\r\n")
+	text := t.held
+	start := bytes.TrimLeft(text, " \t\r\n")
 	switch {
-	case t.mayThink && strings.HasPrefix(start, thinkOpen):
-		t.mayThink, t.thinking, t.held = false, true, []byte(start[len(thinkOpen):])
+	case t.mayThink && bytes.HasPrefix(start, []byte(thinkOpen)):
+		t.mayThink, t.thinking, t.held = false, true, start[len(thinkOpen):]
 		return true, nil
-	case t.mayThink && strings.HasPrefix(thinkOpen, start) && len(text) < 256:
+	case t.mayThink && bytes.HasPrefix([]byte(thinkOpen), start) && len(text) < 256:
 		return false, nil
 	case t.thinking:
 		at, tag := findTag(text, thinkClose)
@@ -77,7 +77,7 @@ func (t *tagReader) step() (more bool, err error) {
 		}
 		return tag != "", err
 	case t.trim:
-		t.held = []byte(strings.TrimLeft(text, "\r\n"))
+		t.held = bytes.TrimLeft(text, "\r\n")
 		t.trim = len(t.held) == 0
 		return !t.trim, nil
 	}
@@ -103,17 +103,17 @@ func (t *tagReader) step() (more bool, err error) {
 
 // findTag returns where the first of tags stands in text. If text only ends in
 // what could become one, tag is empty; if not even that, at is the end.
-func findTag(text string, tags ...string) (at int, tag string) {
+func findTag(text []byte, tags ...string) (at int, tag string) {
 	for ; at < len(text); at++ {
-		if text[at] != '<' {
-			continue
-		}
+		begun := false
 		for _, tag := range tags {
-			if strings.HasPrefix(text[at:], tag) {
-				return at, tag
+			if n := min(len(tag), len(text)-at); n > 0 && text[at] == tag[0] && string(text[at:at+n]) == tag[:n] {
+				if begun = true; n == len(tag) {
+					return at, tag
+				}
 			}
 		}
-		if slices.ContainsFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, text[at:]) }) {
+		if begun {
 			break
 		}
 	}
@@ -122,7 +122,7 @@ func findTag(text string, tags ...string) (at int, tag string) {
 
 func (t *tagReader) readMarkup() (more bool, err error) {
 	from := max(t.scanned-len(t.closer), 0)
-	at := strings.Index(string(t.held[from:]), t.closer)
+	at := bytes.Index(t.held[from:], []byte(t.closer))
 	if at < 0 {
 		if t.scanned = len(t.held); t.scanned > wire.MaxEvent {
 			return false, t.release()

@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,7 +57,7 @@ func (j *job) shapeTools(out *llm.Request) error {
 		j.tools.byFlat[flat] = ref
 		out.Tools = append(out.Tools, llm.Tool{
 			Name: flat, Description: j.mask(t.Description, inString), Strict: t.Strict, Cache: j.cacheMark(t.Cache),
-			Schema: j.maskJSON(cleanSchema(cmp.Or(t.Schema, noArguments), j.Quirks)),
+			Schema: j.maskJSON(cleanSchema(objectSchema(t.Schema), j.Quirks)),
 		})
 	}
 	switch {
@@ -71,6 +70,16 @@ func (j *job) shapeTools(out *llm.Request) error {
 		out.Choice = llm.Choice{Mode: llm.ChooseNamed, Name: j.tools.flatten(out.Choice.Namespace, out.Choice.Name)}
 	}
 	return nil
+}
+
+// objectSchema returns a tool's schema with the type that providers insist on.
+func objectSchema(schema rawjson.Value) rawjson.Value {
+	if strings.Trim(string(schema), "{} \t\r\n") == "" {
+		return noArguments
+	} else if !strings.Contains(string(schema), `"object"`) && !strings.Contains(string(schema), `"$ref"`) {
+		return `{"type":"object",` + schema[1:]
+	}
+	return schema
 }
 
 func validName(name string) bool { return len(name) <= longestName && isWord(name) }

@@ -14,6 +14,8 @@ import (
 	"outrigger/internal/base/hook"
 )
 
+const mostLinks, longestPath = 40, 4096 // as the kernel has them
+
 // A Guard knows what to protect.
 type Guard struct {
 	Home     string // Outrigger's
@@ -48,18 +50,28 @@ func (g *Guard) judgePath(folder, path string, verb hook.Verb) hook.Decision {
 			return under(place, protected) || filepath.IsAbs(protected) && under(place, resolve(protected))
 		})
 	}
+	mayChange := hook.Decision{Verdict: hook.Ask, Reason: "This command may change " + path + ", which holds settings that can switch the guards off."}
 	switch {
 	case within(g.Home):
 		return deny(path + " is in Outrigger's own folder, which holds keys and settings that only the user may read or change.")
 	case verb == hook.Read:
 		return hook.Decision{}
+	case verb == "" && slices.ContainsFunc(g.Settings, func(s string) bool { return holds(written, s) }):
+		return mayChange
 	case !slices.ContainsFunc(g.Settings, within) && (!within(".outrigger") || within(".outrigger/media")):
 		return hook.Decision{}
 	case verb == hook.Write:
 		return deny(path + " holds settings that can switch the guards off, so only the user may change it. Tell them the change that you need.")
 	default:
-		return hook.Decision{Verdict: hook.Ask, Reason: "This command may change " + path + ", which holds settings that can switch the guards off."}
+		return mayChange
 	}
+}
+
+// holds reports whether path is the hidden folder that a settings file is in.
+// Moving that away removes the file just as well.
+func holds(path, settings string) bool {
+	folder := filepath.Dir(settings)
+	return folder != "." && strings.HasPrefix(filepath.Base(folder), ".") && under(path, folder) && !under(filepath.Dir(filepath.Clean(path)), folder)
 }
 
 func deny(reason string) hook.Decision { return hook.Decision{Verdict: hook.Deny, Reason: reason} }
@@ -75,9 +87,8 @@ func (g *Guard) absolute(folder, path string) string {
 
 // resolve follows the links in as much of path as exists, and a last one that dangles.
 func resolve(path string) string {
-	const mostLinks, longest = 40, 4096 // as the kernel has them
 	rest := ""
-	for links := 0; links < mostLinks && len(path) < longest; {
+	for links := 0; links < mostLinks && len(path) < longestPath; {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			return filepath.Join(resolved, rest)
 		}

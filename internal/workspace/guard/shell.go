@@ -43,10 +43,8 @@ func (j *shellJudge) note(d hook.Decision) {
 }
 
 func (j *shellJudge) script(text string) {
-	j.depth++
-	defer func() { j.depth-- }()
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	if err != nil || j.depth > deepestShell { // PowerShell, perhaps
+	if err != nil { // PowerShell, perhaps
 		lower := strings.ToLower(strings.ReplaceAll(text, `\`, "/"))
 		if strings.Contains(lower, "outrigger") || slices.ContainsFunc(j.Settings, func(s string) bool { return strings.Contains(lower, strings.ToLower(filepath.ToSlash(s))) }) {
 			j.note(hook.Decision{Verdict: hook.Ask, Reason: "This command could not be understood, and it mentions Outrigger or an agent's settings."})
@@ -55,6 +53,8 @@ func (j *shellJudge) script(text string) {
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch n := node.(type) {
+		case *syntax.Stmt:
+			j.input(n)
 		case *syntax.CallExpr:
 			words := make([]string, len(n.Args))
 			for i, word := range n.Args {
@@ -91,18 +91,31 @@ func (j *shellJudge) literal(word *syntax.Word) string {
 		}
 		return unknown
 	})
-	if plain {
-		for field, err := range expand.FieldsSeq(&expand.Config{Env: env}, word) {
-			if err == nil && len(word.Parts) == 1 && !strings.Contains(word.Lit(), "{") && word.Lit() != "" {
-				return field // only this expansion takes the backslashes out
-			}
-			break
-		}
-		if text, err := expand.Literal(&expand.Config{Env: env}, word); err == nil {
-			return text
+	if lit := word.Lit(); lit != "" {
+		return strings.ReplaceAll(lit, `\`, "") // unquoted, a backslash only quotes what follows
+	} else if !plain {
+		return unknown
+	}
+	text, err := expand.Literal(&expand.Config{Env: env}, word)
+	if err != nil {
+		return unknown
+	}
+	return text
+}
+
+// input judges a script that a shell is given on standard input.
+func (j *shellJudge) input(stmt *syntax.Stmt) {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 || !isOneOf(program(call.Args[0].Lit()), shells) {
+		return
+	}
+	for _, redirect := range stmt.Redirs {
+		if redirect.Hdoc != nil {
+			j.script(j.literal(redirect.Hdoc))
+		} else if redirect.Op == syntax.WordHdoc {
+			j.script(j.literal(redirect.Word))
 		}
 	}
-	return unknown
 }
 
 func (j *shellJudge) path(path string, verb hook.Verb) {
@@ -120,12 +133,16 @@ func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(lis
 
 const (
 	shells   = "sh bash zsh dash ksh fish pwsh powershell cmd eval"
-	wrappers = "sudo doas env command builtin exec nohup time timeout nice setsid stdbuf xargs watch find npx go"
+	wrappers = "sudo doas env command builtin exec nohup time timeout nice setsid stdbuf xargs watch npx"
 	readers  = "cat head tail less ls stat wc grep rg jq diff test [ file echo printf cd"
 )
 
 func (j *shellJudge) command(words []string) {
-	if len(words) == 0 {
+	if j.depth++; j.depth > deepestShell {
+		j.note(hook.Decision{Verdict: hook.Ask, Reason: "This command nests others too deeply to be checked."})
+	}
+	defer func() { j.depth-- }()
+	if len(words) == 0 || j.depth > deepestShell {
 		return
 	}
 	switch name := program(words[0]); {
@@ -137,7 +154,11 @@ func (j *shellJudge) command(words []string) {
 		for _, word := range words[1:] {
 			j.script(word)
 		}
-	case isOneOf(name, wrappers):
+	case name == "find":
+		if i := slices.IndexFunc(words, func(word string) bool { return isOneOf(word, "-exec -execdir -ok") }); i >= 0 {
+			j.command(words[i+1:])
+		}
+	case isOneOf(name, wrappers), name == "go" && len(words) > 1 && words[1] == "run":
 		inner := func(word string) bool { return isOneOf(program(word), "outrigger "+shells) }
 		if i := slices.IndexFunc(words[1:], inner); i >= 0 {
 			j.command(words[1+i:])
@@ -153,7 +174,7 @@ func (j *shellJudge) command(words []string) {
 		}
 		j.path(word, verb)
 	}
-	if words[0] == "cd" && len(words) == 2 {
+	if words[0] == "cd" && len(words) == 2 && len(j.folder) < longestPath {
 		j.folder = j.absolute(j.folder, words[1])
 	}
 }
@@ -163,13 +184,13 @@ func (j *shellJudge) command(words []string) {
 func judgeOurs(args []string) hook.Decision {
 	harmless := []string{
 		"status", "usage", "doctor", "help", "completion", "tool", "env", "models",
-		"provider list", "config path", "config check", "config get", "config show",
+		"provider list", "conflicts", "config path", "config check", "config get", "config show",
 	}
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	line := strings.Join(words, " ") + " "
 	changes := strings.HasPrefix(line, "models ") && slices.ContainsFunc(words, func(w string) bool { return isOneOf(w, "hide show") || strings.Contains(w, unknown) })
 	asksOnly := len(args) > 0 && len(args) == len(words)+1 && isOneOf(args[len(args)-1], "--help -h --version")
-	if asksOnly || !changes && slices.ContainsFunc(harmless, func(h string) bool { return strings.HasPrefix(line, h+" ") }) {
+	if asksOnly || len(args) > 0 && !strings.HasPrefix(args[0], "-") && !changes && slices.ContainsFunc(harmless, func(h string) bool { return strings.HasPrefix(line, h+" ") }) {
 		return hook.Decision{}
 	}
 	return deny("Only the user may run this outrigger command, since it can change settings, keys or approvals. Ask them to run it in their own terminal.")

@@ -24,6 +24,7 @@ type callKey struct {
 	index int // negative if the provider gives none
 	id    llm.Text
 	named bool
+	ended bool // its last fragment could be the end of its arguments
 }
 
 // NewDecoder implements [wire.Codec].
@@ -44,6 +45,9 @@ func (d *decoder) Whole(body rawjson.Node) error {
 		return wire.Refused(body)
 	}
 	err := d.chunk(body, "message")
+	if err == nil && !body.Get("choices").First().Get("message").IsObject() {
+		return wire.ErrEmpty
+	}
 	d.finished = true // the JSON is whole, so nothing was cut
 	d.seal()
 	return cmp.Or(err, d.Err)
@@ -72,7 +76,7 @@ func (d *decoder) chunk(body rawjson.Node, member string) error {
 	if d.Native {
 		d.unknown(body, choice, message)
 	}
-	if reason != "" {
+	if reason != "" && reason != "null" {
 		d.seal()
 		if d.finish.Stop, d.finished = stopFor(reason); !d.finished {
 			return &wire.Refusal{Body: `{"error":{"message":"the model stopped with reason ` + string(reason) + `"}}`}
@@ -169,6 +173,9 @@ func (d *decoder) call(n rawjson.Node, whole bool) {
 		d.Send(llm.Event{Kind: llm.Call, Index: at, ID: known.id.Plain(), Name: name.Plain(), Seal: seal, Extra: d.Unknown(nil, n, "")})
 		known.named = known.named || key.named
 	}
+	if arguments != "" {
+		known.ended = strings.HasSuffix(string(arguments), "}")
+	}
 	d.SendText(llm.Arguments, at, arguments)
 }
 
@@ -184,6 +191,8 @@ func (d *decoder) find(key callKey, arguments llm.Text) int {
 	for at := len(d.calls) - 1; at >= 0; at-- {
 		switch known := d.calls[at]; {
 		case key.index >= 0 && known.index >= 0 && key.index != known.index:
+		case key.id == "" && key.named && known.ended && strings.HasPrefix(string(arguments), "{"): // some never raise the index
+			return -1
 		case key.id == "" || known.id == "" || key.id == known.id:
 			return at
 		case !key.named && key.index == known.index: // some mint an id for every fragment
