@@ -1,3 +1,5 @@
+//go:build unix
+
 package host_test
 
 import (
@@ -30,7 +32,8 @@ func request(env map[string]string, args ...string) host.Request {
 	return host.Request{
 		URL: "http://127.0.0.1:1", Token: "agents-token", Wait: 70 * time.Minute,
 		Main: main, Small: host.Model{ID: "auto-fast"}, Subagent: host.Model{ID: "helpers"},
-		Menu: []host.Model{{ID: "auto"}, main}, Args: args, Dir: "launch",
+		Menu: []host.Model{{ID: "auto"}, main}, Args: args, Dir: "/launch",
+		Self: "/opt/outrigger", Home: "/state", UserHome: "/nowhere",
 		Getenv:  func(name string) string { return env[name] },
 		Version: func() (string, error) { return "opencode v2.2.5", nil },
 	}
@@ -80,11 +83,11 @@ func openCodeSettings(t failer, r host.Request) any {
 	return decode(t, []byte(attach(t, opencode.Host(), r).Env["OPENCODE_CONFIG_CONTENT"]))
 }
 
-func TestEveryHostGetsTheTokenPrivatelyAndGoesAroundTheProxy(t *testing.T) {
+func TestEveryHostKeepsTheTokenFromItsArgumentsAndGoesAroundTheProxy(t *testing.T) {
 	for _, h := range []host.Host{claude.Host(), codex.Host(), opencode.Host()} {
 		launch := attach(t, h, request(map[string]string{"NO_PROXY": "corp.example"}, "one", "two words"))
-		if strings.Contains(fmt.Sprint(launch.Args), "agents-token") || !strings.Contains(fmt.Sprint(launch.Env), "agents-token") {
-			t.Errorf("%s: the token belongs in the environment only: %+v", h.Title, launch)
+		if strings.Contains(fmt.Sprint(launch.Args), "agents-token") {
+			t.Errorf("%s: other users can read the token in %+v", h.Title, launch)
 		}
 		want(t, []string{"one", "two words"}, launch.Args[len(launch.Args)-2:])
 		want(t, "corp.example,127.0.0.1", launch.Env["NO_PROXY"])
@@ -114,16 +117,18 @@ func TestModelNamesStayText(t *testing.T) {
 }
 
 func TestClaudeCodeKeepsTheUsersOwnSettingsUnderOurs(t *testing.T) {
-	const theirs = `{"hooks":{"Stop":[]},"apiKeyHelper":"pass show key","env":{"MINE":"1","ANTHROPIC_API_KEY":"real"}}`
+	const theirs = `{"hooks":{"Stop":["mine"]},"disableAllHooks":true,"apiKeyHelper":"pass show key","env":{"MINE":"1","ANTHROPIC_API_KEY":"real"}}`
 	path := filepath.Join(t.TempDir(), "settings.json")
 	if err := os.WriteFile(path, []byte("\uFEFF"+theirs+"\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, args := range [][]string{{"--settings", theirs, "-p"}, {"-p", "--settings=" + path}} {
 		launch := attach(t, claude.Host(), request(nil, args...))
-		want(t, []string{"--settings", launch.Files[0].Path, "-p"}, launch.Args)
+		want(t, []string{"--settings", launch.Files[0].Path, "-p"}, slices.Delete(launch.Args, 2, 3))
 		settings := decode(t, launch.Files[0].Data)
-		want(t, []any{}, settings, "hooks", "Stop")
+		ours := map[string]any{"type": "command", "command": "/opt/outrigger hook claude --home /state || exit 1", "timeout": 60.0}
+		want(t, []any{"mine", map[string]any{"hooks": []any{ours}}}, settings, "hooks", "Stop")
+		want(t, false, settings, "disableAllHooks")
 		want(t, "", settings, "apiKeyHelper")
 		for name, value := range map[string]string{
 			"MINE": "1", "ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": "agents-token",
@@ -147,12 +152,15 @@ func TestCodexKeepsOneProviderIDWhateverTheModel(t *testing.T) {
 }
 
 func TestOpenCodeKeepsTheUsersOwnSettingsUnderOurs(t *testing.T) {
-	const theirs = `{"model":"x/y", "enabled_providers":["x"], "provider":{"x":{"options":{"apiKey":"{env:X}"}}},
+	const theirs = `{"model":"x/y", "enabled_providers":["x"], "plugin":["mine"], "provider":{"x":{"options":{"apiKey":"{env:X}"}}},
 		"agent":{"general":{"temperature":0.5}}}`
 	settings := openCodeSettings(t, request(map[string]string{"OPENCODE_CONFIG_CONTENT": theirs}))
 	want(t, "outrigger/lab/big", settings, "model")
 	want(t, "outrigger/auto-fast", settings, "small_model")
 	want(t, []any{"x", "outrigger"}, settings, "enabled_providers")
+	if plugins := fmt.Sprint(settings.(map[string]any)["plugin"]); !strings.HasPrefix(plugins, "[mine file:///launch/") {
+		t.Errorf("the plugins are %s", plugins)
+	}
 	want(t, "{env:X}", settings, "provider", "x", "options", "apiKey")
 	want(t, map[string]any{"temperature": 0.5, "model": "outrigger/helpers"}, settings, "agent", "general")
 
