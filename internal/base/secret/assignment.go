@@ -126,7 +126,7 @@ func (s *scanner) constant(v string, start int, holds holding, form form) bool {
 	if strings.ContainsAny(next, "([{<") || s.variable(v, form) {
 		return false
 	}
-	ends := s.endsLine(start+len(v)) || s.text[start-1] == '=' && strings.ContainsAny(next, "&;\"'"+boundary)
+	ends := s.endsLine(start+len(v)) || s.text[start-1] == '=' && strings.ContainsAny(next, "&;\"'")
 	return len(v) >= 16 && s.opaque(v) ||
 		holds == password && ends && (strings.ContainsAny(v, "0123456789") || strings.ContainsAny(v[1:len(v)-1], "!#%&@^"))
 }

@@ -57,7 +57,7 @@ func (s *scanner) announces(name string) holding {
 func (s *scanner) describes(name string, from int) bool {
 	for len(name) > from {
 		var word string
-		if name, word = s.lastWord(name); s.rules.attributes[strings.TrimSuffix(strings.ToLower(word), "s")] {
+		if name, word = s.lastWord(name); s.rules.attributes[strings.ToLower(word)] {
 			return true
 		}
 	}

@@ -97,14 +97,14 @@ func labels() []label {
 	return append(all, label{"key", envToken, true})
 }
 
-// attributes are words, without a final s, that turn a credential's name into the name
-// of something else: SECRET_NAME, tokenURL, password_min_length.
+// attributes are words that, with or without a final s, turn a credential's name into the
+// name of something else: SECRET_NAME, tokenURL, password_min_length.
 func attributes() []string {
 	return strings.Fields(`file filename path dir directory url uri endpoint host port name id arn ref env var stdin command cmd
 		type kind format mode method algorithm alg encoding encoder hasher provider source store backend manager version
 		length len size min max count limit bit byte ttl timeout expiry expire expiration lifetime age at date time
 		regex regexp re pattern policy rule char prefix suffix header field param column label hint prompt placeholder
-		message msg error err text title description input reset required enabled strength style clas selector icon`)
+		message msg error err text title description input reset required enabled strength style class selector icon`)
 }
 
 // examples are parts of values that stand where a credential would.
@@ -153,7 +153,7 @@ type ruleSet struct {
 var rules = sync.OnceValue(func() *ruleSet {
 	r := &ruleSet{examples: examples(), common: commonPasswords(), attributes: map[string]bool{}}
 	for _, word := range attributes() {
-		r.attributes[word] = true
+		r.attributes[word], r.attributes[word+"s"] = true, true
 	}
 	mark := func(c class, bytes string) {
 		for i := range len(bytes) {
