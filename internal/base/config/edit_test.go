@@ -1,7 +1,6 @@
 package config
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -13,12 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 )
-
-// TestMain makes the property tests repeatable, unless -rapid.seed says otherwise.
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func TestAnEditChangesAsLittleAsItCan(t *testing.T) {
 	for _, c := range []struct {

@@ -1,19 +1,12 @@
 package pattern
 
 import (
-	"flag"
 	"regexp"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 )
-
-// TestMain makes the property tests repeatable, unless -rapid.seed says otherwise.
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func TestMatch(t *testing.T) {
 	for _, c := range []struct {

@@ -10,11 +10,22 @@ import (
 // Refused returns the failure that a provider reported inside a reply.
 func Refused(holder rawjson.Node) error { return &Refusal{Body: string(holder.Value())} }
 
-// An Output passes a decoder's events on, and keeps the first error.
+// An Output is what every decoder has: it passes events on, keeps the first
+// error, and gathers the ending.
 type Output struct {
 	Emit   llm.Emit
 	Native bool // the client speaks the provider's protocol
 	Err    error
+
+	Finish   llm.Event
+	Usage    llm.Usage
+	Complete bool // the provider has said so
+}
+
+// Ending implements part of [Decoder].
+func (o *Output) Ending() (llm.Event, bool) {
+	o.Finish.Kind, o.Finish.Usage = llm.Finish, &o.Usage
+	return o.Finish, o.Complete
 }
 
 // Send emits e, unless an earlier event failed.

@@ -99,14 +99,14 @@ func readMessage(n rawjson.Node) (m llm.Message) {
 	switch role := n.Need("role"); role.Text() {
 	case "system", "developer":
 		m.Role = llm.System
-		m.Parts = readContent(nil, n.Need("content"))
+		m.Parts = wire.ReadContent(nil, n.Need("content"), readPart)
 	case "user":
-		m.Parts = readContent(nil, n.Need("content"))
+		m.Parts = wire.ReadContent(nil, n.Need("content"), readPart)
 	case "assistant":
 		m.Role = llm.Assistant
 		m.Parts = readAssistant(n)
 	case "tool":
-		result := llm.Part{Kind: llm.ResultPart, ID: n.Need("tool_call_id").Plain(), Parts: readContent(nil, n.Get("content"))}
+		result := llm.Part{Kind: llm.ResultPart, ID: n.Need("tool_call_id").Plain(), Parts: wire.ReadContent(nil, n.Get("content"), readPart)}
 		result.Cache = n.Get("cache_control").Object()
 		result.Extra = n.Rest(nil, "")
 		return llm.Message{Parts: []llm.Part{result}}
@@ -131,7 +131,7 @@ func readAssistant(n rawjson.Node) []llm.Part {
 		parts = append(parts, llm.Part{Kind: llm.ReasoningPart, Text: text, Seal: seal})
 		text = ""
 	}
-	parts = readContent(parts, n.Get("content"))
+	parts = wire.ReadContent(parts, n.Get("content"), readPart)
 	for c := range calls.Items() {
 		function := c.Need("function")
 		call := llm.Part{
@@ -147,40 +147,23 @@ func readAssistant(n rawjson.Node) []llm.Part {
 	return parts
 }
 
-func readContent(parts []llm.Part, content rawjson.Node) []llm.Part {
-	if content.IsString() {
-		return append(parts, llm.Part{Text: content.Text()})
-	}
-	if content.Exists() && !content.IsArray() {
-		content.Reject("must be a string or an array of parts")
-	}
-	for n := range content.Items() {
-		var p llm.Part
-		switch n.Need("type").Text() {
-		case "text":
-			p.Text = n.Need("text").Text()
-		case "image_url":
-			image := n.Need("image_url")
-			url := image
-			if !image.IsString() {
-				url = image.Need("url")
-			}
-			p = wire.MediaPart(llm.ImagePart, url.Text())
-			p.Extra = image.Rest(nil, "image_url")
-		case "file":
-			if file := n.Need("file"); file.Get("file_data").Exists() {
-				p = wire.MediaPart(llm.FilePart, file.Get("file_data").Text())
-				p.Name = file.Get("filename").Plain()
-				break
-			}
-			fallthrough
-		default:
-			parts = append(parts, wire.Attachment(n))
-			continue
+func readPart(n rawjson.Node) (p llm.Part) {
+	switch kind := n.Need("type").Text(); {
+	case kind == "text":
+		p.Text = n.Need("text").Text()
+	case kind == "image_url":
+		image := n.Need("image_url")
+		url := image
+		if !image.IsString() {
+			url = image.Need("url")
 		}
-		p.Cache = n.Get("cache_control").Object()
-		p.Extra = n.Rest(p.Extra, "")
-		parts = append(parts, p)
+		p = wire.MediaPart(llm.ImagePart, url.Text())
+		p.Extra = image.Rest(nil, "image_url")
+	case kind == "file" && n.Need("file").Get("file_data").Exists():
+		p = wire.MediaPart(llm.FilePart, n.Get("file").Get("file_data").Text())
+		p.Name = n.Get("file").Get("filename").Plain()
+	default:
+		p = wire.Attachment(n)
 	}
-	return parts
+	return p
 }

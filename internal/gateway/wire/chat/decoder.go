@@ -11,12 +11,9 @@ import (
 
 type decoder struct {
 	wire.Output
-	finish   llm.Event
-	usage    llm.Usage
-	finished bool
-	details  details
-	calls    []callKey // in order of arrival; a call's place here is its Index
-	current  int
+	details details
+	calls   []callKey // in order of arrival; a call's place here is its Index
+	current int
 }
 
 // A callKey is how the provider tells one streamed call from another.
@@ -32,11 +29,6 @@ func (Codec) NewDecoder(emit llm.Emit, native bool) wire.Decoder {
 	return &decoder{Output: wire.Output{Emit: emit, Native: native}}
 }
 
-func (d *decoder) Ending() (llm.Event, bool) {
-	d.finish.Kind, d.finish.Usage = llm.Finish, &d.usage
-	return d.finish, d.finished
-}
-
 func (d *decoder) Whole(body rawjson.Node) error {
 	if data := body.Peek("data"); data.IsObject() { // Cline wraps its replies
 		body = data
@@ -48,7 +40,7 @@ func (d *decoder) Whole(body rawjson.Node) error {
 	if err == nil && !body.Get("choices").First().Get("message").IsObject() {
 		return wire.ErrEmpty
 	}
-	d.finished = true // the JSON is whole, so nothing was cut
+	d.Complete = true // the JSON is whole, so nothing was cut
 	d.seal()
 	return cmp.Or(err, d.Err)
 }
@@ -78,7 +70,7 @@ func (d *decoder) chunk(body rawjson.Node, member string) error {
 	}
 	if reason != "" && reason != "null" {
 		d.seal()
-		if d.finish.Stop, d.finished = stopFor(reason); !d.finished {
+		if d.Finish.Stop, d.Complete = stopFor(reason); !d.Complete {
 			return &wire.Refusal{Body: `{"error":{"message":"the model stopped with reason ` + string(reason) + `"}}`}
 		}
 	}
@@ -92,7 +84,7 @@ func (d *decoder) unknown(body, choice, message rawjson.Node) {
 	choice.Get("index")
 	message.Get("role")
 	var scratch [8]rawjson.Field
-	d.finish.Extra = wire.Latest(d.finish.Extra, body.Rest(scratch[:0], ""))
+	d.Finish.Extra = wire.Latest(d.Finish.Extra, body.Rest(scratch[:0], ""))
 	if extra := message.Rest(choice.Rest(nil, "choice"), "message"); extra != nil {
 		d.Send(llm.Event{Kind: llm.Note, Extra: extra})
 	}
@@ -208,7 +200,7 @@ func (d *decoder) readUsage(n rawjson.Node) {
 		return
 	}
 	prompt, completion := n.Get("prompt_tokens_details"), n.Get("completion_tokens_details")
-	d.usage = llm.Usage{
+	d.Usage = llm.Usage{
 		Input: input,
 		// Gemini leaves reasoning out of the completion, but not out of the total.
 		Output: max(output, n.Get("total_tokens").Count()-input),
@@ -218,5 +210,5 @@ func (d *decoder) readUsage(n rawjson.Node) {
 		Reasoning:  completion.Get("reasoning_tokens").Count(),
 		Cost:       max(n.Peek("cost").Float(), 0),
 	}
-	d.finish.Extra = wire.Latest(d.finish.Extra, d.Unknown(d.Unknown(d.Unknown(nil, n, "usage"), prompt, "prompt"), completion, "completion"))
+	d.Finish.Extra = wire.Latest(d.Finish.Extra, d.Unknown(d.Unknown(d.Unknown(nil, n, "usage"), prompt, "prompt"), completion, "completion"))
 }

@@ -129,22 +129,7 @@ func readMessage(n rawjson.Node) (m llm.Message) {
 }
 
 func readContent(content rawjson.Node) []llm.Part {
-	if content.IsString() {
-		return []llm.Part{{Text: content.Text()}}
-	}
-	if content.Exists() && !content.IsArray() {
-		content.Reject("must be a string or an array of blocks")
-	}
-	parts := make([]llm.Part, 0, content.Len())
-	for n := range content.Items() {
-		p := readBlock(n)
-		if p.Kind != llm.OpaquePart {
-			p.Cache = n.Get("cache_control").Object()
-			p.Extra = n.Rest(nil, "")
-		}
-		parts = append(parts, p)
-	}
-	return parts
+	return wire.ReadContent(make([]llm.Part, 0, content.Len()), content, readBlock)
 }
 
 func readBlock(n rawjson.Node) llm.Part {

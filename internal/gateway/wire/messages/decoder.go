@@ -10,11 +10,8 @@ import (
 
 type decoder struct {
 	wire.Output
-	finish   llm.Event
-	usage    llm.Usage
-	finished bool
-	blocks   map[int]*block // those that are open
-	opened   int
+	blocks map[int]*block // those that are open
+	opened int
 }
 
 type block struct {
@@ -29,17 +26,12 @@ func (Codec) NewDecoder(emit llm.Emit, native bool) wire.Decoder {
 	return &decoder{Output: wire.Output{Emit: emit, Native: native}, blocks: map[int]*block{}}
 }
 
-func (d *decoder) Ending() (llm.Event, bool) {
-	d.finish.Kind, d.finish.Usage = llm.Finish, &d.usage
-	return d.finish, d.finished
-}
-
 func (d *decoder) Whole(body rawjson.Node) error {
 	if !body.Peek("content").IsArray() {
 		return wire.Refused(body)
 	}
 	d.message(body)
-	d.finished = true
+	d.Complete = true
 	return d.Err
 }
 
@@ -57,9 +49,9 @@ func (d *decoder) Event(name string, data rawjson.Node) (last bool, err error) {
 		d.message(data.Get("message"))
 	case "message_delta":
 		d.ending(data.Get("delta"), data.Get("usage"))
-		d.finish.Extra = d.Unknown(d.Unknown(d.finish.Extra, data.Get("delta"), "delta"), data, "")
+		d.Finish.Extra = d.Unknown(d.Unknown(d.Finish.Extra, data.Get("delta"), "delta"), data, "")
 	case "message_stop":
-		d.finished = d.finished || len(d.blocks) == 0
+		d.Complete = d.Complete || len(d.blocks) == 0
 		return true, nil
 	case "error":
 		return true, wire.Refused(data)
@@ -80,7 +72,7 @@ func (d *decoder) message(n rawjson.Node) {
 	for _, name := range [...]string{"id", "type", "role", "model"} {
 		n.Get(name)
 	}
-	d.finish.Extra = d.Unknown(d.finish.Extra, n, "delta")
+	d.Finish.Extra = d.Unknown(d.Finish.Extra, n, "delta")
 }
 
 func (d *decoder) start(index int, n rawjson.Node) {
@@ -145,7 +137,7 @@ func (d *decoder) stop(index int) {
 
 func (d *decoder) ending(n, usage rawjson.Node) {
 	d.readUsage(usage)
-	d.finish.Text = n.Get("stop_sequence").Text()
+	d.Finish.Text = n.Get("stop_sequence").Text()
 	reason := n.Get("stop_reason").Text()
 	if reason == "" {
 		return
@@ -153,23 +145,23 @@ func (d *decoder) ending(n, usage rawjson.Node) {
 	for index := range d.blocks {
 		d.stop(index)
 	}
-	d.finished = true
+	d.Complete = true
 	switch reason {
 	case "tool_use":
-		d.finish.Stop = llm.StopTools
+		d.Finish.Stop = llm.StopTools
 	case "max_tokens", "model_context_window_exceeded":
-		d.finish.Stop = llm.StopLength
+		d.Finish.Stop = llm.StopLength
 	case "refusal":
-		d.finish.Stop = llm.StopFiltered
+		d.Finish.Stop = llm.StopFiltered
 	case "pause_turn":
-		d.finish.Stop = llm.StopPaused
+		d.Finish.Stop = llm.StopPaused
 	}
 }
 
 // readUsage takes in counts, which are running totals. Here, unlike in the
 // vocabulary, cached tokens are not part of the input.
 func (d *decoder) readUsage(n rawjson.Node) {
-	u := &d.usage
+	u := &d.Usage
 	fresh := u.Input - u.CacheRead - u.CacheWrite
 	input, read, write := n.Get("input_tokens").Count(), n.Get("cache_read_input_tokens").Count(), n.Get("cache_creation_input_tokens").Count()
 	if input > 0 || read > 0 {
@@ -181,5 +173,5 @@ func (d *decoder) readUsage(n rawjson.Node) {
 		u.Output = output.Count()
 	}
 	u.Cost = cmp.Or(max(n.Peek("cost").Float(), 0), u.Cost)
-	d.finish.Extra = wire.Latest(d.finish.Extra, d.Unknown(nil, n, "usage"))
+	d.Finish.Extra = wire.Latest(d.Finish.Extra, d.Unknown(nil, n, "usage"))
 }

@@ -169,37 +169,26 @@ func (r *reader) message(n rawjson.Node) {
 	}
 }
 
-func readContent(content rawjson.Node) []llm.Part {
-	if content.IsString() {
-		return []llm.Part{{Text: content.Text()}}
+func readContent(content rawjson.Node) []llm.Part { return wire.ReadContent(nil, content, readPart) }
+
+func readPart(n rawjson.Node) (p llm.Part) {
+	switch kind := n.Need("type").Text(); {
+	case kind == "input_text" || kind == "output_text" || kind == "text":
+		p.Text = n.Need("text").Text()
+		n.Get("annotations")
+		n.Get("logprobs")
+		n.Get("parsed") // added by OpenAI's SDKs
+	case kind == "refusal":
+		p.Text = n.Get("refusal").Text()
+	case kind == "input_image" && n.Peek("image_url").Exists():
+		p = wire.MediaPart(llm.ImagePart, n.Get("image_url").Text())
+	case kind == "input_file" && n.Peek("file_data").Exists():
+		p = wire.MediaPart(llm.FilePart, n.Get("file_data").Text())
+		p.Name = n.Get("filename").Plain()
+	default:
+		p = wire.Attachment(n)
 	}
-	if content.Exists() && !content.IsArray() {
-		content.Reject("must be a string or an array of parts")
-	}
-	parts := make([]llm.Part, 0, content.Len())
-	for n := range content.Items() {
-		var p llm.Part
-		switch kind := n.Need("type").Text(); {
-		case kind == "input_text" || kind == "output_text" || kind == "text":
-			p.Text = n.Need("text").Text()
-			n.Get("annotations")
-			n.Get("logprobs")
-			n.Get("parsed") // added by OpenAI's SDKs
-		case kind == "refusal":
-			p.Text = n.Get("refusal").Text()
-		case kind == "input_image" && n.Peek("image_url").Exists():
-			p = wire.MediaPart(llm.ImagePart, n.Get("image_url").Text())
-		case kind == "input_file" && n.Peek("file_data").Exists():
-			p = wire.MediaPart(llm.FilePart, n.Get("file_data").Text())
-			p.Name = n.Get("filename").Plain()
-		default:
-			parts = append(parts, wire.Attachment(n))
-			continue
-		}
-		p.Extra = n.Rest(nil, "")
-		parts = append(parts, p)
-	}
-	return parts
+	return p
 }
 
 // readReasoning returns an item's reasoning itself, or else its summary.

@@ -10,10 +10,7 @@ import (
 
 type decoder struct {
 	wire.Output
-	finish   llm.Event
-	usage    llm.Usage
-	finished bool
-	items    []*item
+	items []*item
 }
 
 // An item is what has been seen of one output item. Servers leave out any of
@@ -30,11 +27,6 @@ type item struct {
 // NewDecoder implements [wire.Codec].
 func (Codec) NewDecoder(emit llm.Emit, native bool) wire.Decoder {
 	return &decoder{Output: wire.Output{Emit: emit, Native: native}}
-}
-
-func (d *decoder) Ending() (llm.Event, bool) {
-	d.finish.Kind, d.finish.Usage = llm.Finish, &d.usage
-	return d.finish, d.finished
 }
 
 func (d *decoder) Whole(body rawjson.Node) error {
@@ -178,20 +170,20 @@ func (d *decoder) response(n rawjson.Node, incomplete bool) error {
 		place++
 	}
 	if reason := n.Get("incomplete_details").Get("reason").Text(); reason == "content_filter" {
-		d.finish.Stop = llm.StopFiltered
+		d.Finish.Stop = llm.StopFiltered
 	} else if incomplete {
-		d.finish.Stop = llm.StopLength
+		d.Finish.Stop = llm.StopLength
 	}
 	for _, name := range [...]string{"id", "object", "created_at", "model", "instructions", "tools", "tool_choice", "parallel_tool_calls"} {
 		n.Get(name)
 	}
-	d.finish.Extra, d.finished = d.Unknown(d.finish.Extra, n, ""), d.Err == nil
+	d.Finish.Extra, d.Complete = d.Unknown(d.Finish.Extra, n, ""), d.Err == nil
 	return d.Err
 }
 
 func (d *decoder) readUsage(n rawjson.Node) {
 	input := n.Get("input_tokens_details")
-	d.usage = llm.Usage{
+	d.Usage = llm.Usage{
 		Input:      n.Get("input_tokens").Count(),
 		CacheRead:  input.Get("cached_tokens").Count(),
 		CacheWrite: input.Get("cache_write_tokens").Count(),
@@ -200,5 +192,5 @@ func (d *decoder) readUsage(n rawjson.Node) {
 		Cost:       max(n.Peek("cost").Float(), 0),
 	}
 	n.Get("total_tokens")
-	d.finish.Extra = d.Unknown(nil, n, "usage")
+	d.Finish.Extra = d.Unknown(nil, n, "usage")
 }
