@@ -114,6 +114,8 @@ type Launch struct {
 	Args  []string          // all of them; never the token, since other users can read these
 	Env   map[string]string // set over the user's environment
 	Files []File            // to be written first, for the user's eyes only
+
+	Notices []string // for the user, before the host starts
 }
 
 // A File is one that a launch needs.

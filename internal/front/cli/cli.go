@@ -46,6 +46,7 @@ func (p *program) commands() []*cobra.Command {
 		p.stopCommand(),
 		p.statusCommand(),
 		p.doctorCommand(),
+		p.conflictsCommand(),
 		p.setupCommand(),
 		p.providerCommand(),
 		p.modelsCommand(),

@@ -59,6 +59,7 @@ func (p *program) doctorCommand() *cobra.Command {
 			x.stores(cmd.Context())
 			x.gateway(cmd.Context())
 			x.hosts(cmd.Context())
+			x.conflicts(cmd.Context())
 			if err := p.print(x.findings, x.write); err != nil {
 				return err
 			}

@@ -68,6 +68,9 @@ func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, 
 	if err := writeLaunchFiles(request.Dir, append(launch.Files, host.File{Path: launchMark(request.Home, h)})); err != nil {
 		return err
 	}
+	for _, notice := range launch.Notices {
+		p.notef("outrigger: %s", plain(notice))
+	}
 	cmd := exec.Command(path, launch.Args...)
 	cmd.Env = os.Environ()
 	for name, value := range launch.Env {
