@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"outrigger/internal/host"
+	"outrigger/internal/host/dsh/conflict"
 )
 
 // Host describes DeepSeek Harness.
@@ -64,7 +65,10 @@ func attach(r host.Request) (host.Launch, error) {
 	})
 	overlay := r.JSONFile("dsh", patch)
 	launch.Files, launch.Args = append(launch.Files, overlay), arguments(r.Args, overlay.Path)
-	return launch, err
+	if err != nil {
+		return launch, err
+	}
+	return conflict.Protect(r, Home(r.Getenv, r.UserHome), launch)
 }
 
 // arguments adds the overlay where dsh reads it. With no profile named, it is the web's.

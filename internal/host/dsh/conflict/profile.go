@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -96,6 +97,12 @@ func (p Profile) bundles() ([]string, error) {
 		return nil, fmt.Errorf("dsh has no profile %q: give the name of a folder in %s", p.Name, filepath.Join(p.Home, "profiles"))
 	}
 	return []string{launcher + "-base", launcher + app}, nil
+}
+
+// stock reports whether every plugin is from dsh's own bundles, which spares a boot the scan.
+func (p Profile) stock() bool {
+	entries, clashes, err := p.entries()
+	return err == nil && len(clashes) == 0 && !slices.ContainsFunc(entries, func(e entry) bool { return !strings.HasPrefix(e.Source, launcher+"-") })
 }
 
 // entries returns the rows that would be loaded, in order, and the ids that rows share.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/rawjson"
 	"outrigger/internal/host"
 )
 
@@ -22,7 +23,7 @@ type Repair struct {
 func Plan(ctx context.Context, home string, p Profile) (repair Repair) {
 	var report Report
 	settings, err := config.Load(home)
-	if err == nil && settings.Features.ConflictProtection {
+	if err == nil && settings.Features.ConflictProtection && !p.stock() {
 		report, err = Scan(ctx, p, true)
 	}
 	if err != nil {
@@ -71,9 +72,9 @@ func Protect(r host.Request, dshHome string, launch host.Launch) (host.Launch, e
 // Gate returns the "disabled" field of our bundle's row, which protects a dsh that
 // we did not launch. It is always false. dsh imports all rows at once, and evaluating
 // this field is the only thing that it does for a bundle before any of them can start.
-func Gate(r host.Request) (host.Object, error) {
-	program, err := host.Encode(host.Object{"binary": r.Self, "home": r.Home})
-	const script = `try { process.getBuiltinModule("module").createRequire(ctx.baseUrl)("%s/conflicts.js").protect(ctx, %s) } ` +
+func Gate(r host.Request) host.Object {
+	quote := func(s string) string { return `"` + string(rawjson.Quote(s)) + `"` }
+	const script = `try { process.getBuiltinModule("module").createRequire(ctx.baseUrl)("%s/conflicts.js").protect(ctx, {binary: %s, home: %s}) } ` +
 		`catch (error) { process.emitWarning("outrigger: dsh's plugins were not checked for conflicts: " + error) } false`
-	return host.Object{"__jsExpr": fmt.Sprintf(script, ownBundle, program)}, err
+	return host.Object{"__jsExpr": fmt.Sprintf(script, ownBundle, quote(r.Self), quote(r.Home))}
 }

@@ -28,11 +28,8 @@ func (w walker) register(call *js.CallExpr) {
 	case ".installSettingsSection":
 		w.claim(Settings, w.text(argument(1)), "")
 	case "llm.registerAdapter":
-		list := w.resolve(argument(0))
-		if ids, ok := list.node.(*js.ArrayExpr); ok {
-			for _, id := range ids.List {
-				w.claim(Provider, w.text(value{list.module, id.Value}), "")
-			}
+		for _, id := range w.texts(argument(0)) {
+			w.claim(Provider, id, "")
 		}
 	case "webServer.register":
 		if kind := field("kind"); kind != "" {

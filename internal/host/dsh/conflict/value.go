@@ -132,6 +132,17 @@ func (r *reader) text(v value) string {
 	return ""
 }
 
+// texts returns the text of each item of an array.
+func (r *reader) texts(v value) (texts []string) {
+	v = r.resolve(v)
+	if array, ok := v.node.(*js.ArrayExpr); ok {
+		for _, item := range array.List {
+			texts = append(texts, r.text(value{v.module, item.Value}))
+		}
+	}
+	return texts
+}
+
 // field returns the text of an object's property.
 func (r *reader) field(object value, name string) (text string, present bool) {
 	v, present := r.property(r.resolve(object), name)

@@ -204,7 +204,7 @@ func (w walker) call(n *js.CallExpr) {
 	w.register(n)
 	w.walk(n.X)
 	// Only these are known to call what they are given. A listener, say, may never run.
-	calls := slices.Contains([]string{"effect", "inject", "plugin", "load"}, name)
+	calls := slices.Contains([]string{"effect", "plugin", "load"}, name) || name == "inject" && w.provided(n)
 	for _, argument := range n.Args.List {
 		if !calls && isDeferred(argument.Value) {
 			w.maybe().walk(argument.Value)
@@ -212,6 +212,18 @@ func (w walker) call(n *js.CallExpr) {
 			w.walk(argument.Value)
 		}
 	}
+}
+
+// provided reports whether a call of inject waits only for what dsh itself provides.
+func (w walker) provided(inject *js.CallExpr) bool {
+	if len(inject.Args.List) == 0 {
+		return false
+	}
+	first := value{w.module, inject.Args.List[0].Value}
+	stock := []string{"agents", "commands", "llm", "locale", "sessions", "settings", "slots", "systemPrompt", "tools", "webServer"}
+	services := w.texts(first)
+	return w.text(first) != "" || // a slot
+		len(services) > 0 && !slices.ContainsFunc(services, func(name string) bool { return !slices.Contains(stock, name) })
 }
 
 // isDeferred reports whether a value's code waits until the value is used.
