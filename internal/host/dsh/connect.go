@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"outrigger/internal/host"
+	"outrigger/internal/host/dsh/conflict"
 )
 
 // connect installs the bundle in the profiles that r.Args name, or else in dsh's own two.
@@ -39,7 +40,7 @@ func tarball(r host.Request) (host.File, error) {
 	if err != nil {
 		return host.File{}, err
 	}
-	patch := []host.Object{{"insert": []host.Object{{"id": rowID, "name": PackageName, "config": configure(r)}}}}
+	patch := []host.Object{{"insert": []host.Object{{"id": rowID, "name": PackageName, "disabled": conflict.Gate(r), "config": configure(r)}}}}
 	if !r.OwnLogin {
 		patch = append(patch, host.Object{"id": "agent-default-model", "config": selection(r.Main)})
 	}
