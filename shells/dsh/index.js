@@ -11,6 +11,7 @@ import { mountTools } from "./tools.js";
 /**
  * @typedef {any} Context dsh's plugin context, whose types are not ours to depend on
  * @typedef {(problem: unknown) => void} Warn tells the user
+ * @typedef {(register: () => void) => void} Last runs a registration once other plugins have made theirs
  * @typedef {{provider: string, model: string}} Selection
  *
  * @typedef {object} Config
@@ -47,18 +48,48 @@ export async function apply(ctx, given) {
   /** @param {() => unknown} mount */
   const attempt = (mount) => Promise.resolve().then(mount).catch(warn);
 
-  const syncTools = mountTools(ctx, config, warn);
+  const last = afterBoot(ctx, warn);
+  const syncTools = mountTools(ctx, config, warn, last);
   const server = new Server(config);
-  const parts = [() => mountHooks(ctx, config, warn, syncTools), () => mountCommand(ctx, config, problems, warn), syncTools];
+  const parts = [() => mountHooks(ctx, config, warn, syncTools), () => last(() => mountCommand(ctx, config, problems, warn)), syncTools];
   if (config.models) {
     parts.push(
       () => mountStart(ctx, config.start, warn),
       () => mountSubagents(ctx, server, config.subagent),
-      () => mountModels(ctx, config, new Picker(server, warn), syncTools),
+      () => mountModels(ctx, config, new Picker(server, warn), last, syncTools),
     );
   }
   // A headless task starts as soon as this returns, and wants its tools and models.
   await Promise.race([Promise.all(parts.map(attempt)), new Promise((resolve) => setTimeout(resolve, longestBootMillis).unref())]);
+}
+
+/**
+ * Of two plugins that want one name, the second throws. We can bear that and the
+ * other might not, so we go last: when dsh has booted, or just before it is used.
+ * @param {Context} ctx
+ * @param {Warn} warn
+ * @returns {Last}
+ */
+function afterBoot(ctx, warn) {
+  /** @type {(() => void)[]} */
+  const waiting = [];
+  let booted = false;
+  function release() {
+    booted = true;
+    for (const register of waiting.splice(0)) {
+      try {
+        register();
+      } catch (error) {
+        warn(error);
+      }
+    }
+  }
+  ctx.on("agent/created", release);
+  Promise.resolve(ctx.get("loader")?.await?.()).then(release, () => {}); // dsh reports a failed boot
+  return (register) => {
+    waiting.push(register);
+    if (booted) release();
+  };
 }
 
 /**

@@ -2,11 +2,11 @@
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../relay.js";
-import { mainGroup } from "./picker.js";
+import { isOurs, mainGroup } from "./picker.js";
 import { jsonLines } from "./server.js";
 
 /**
- * @import { Config, Context } from "./index.js"
+ * @import { Config, Context, Last } from "./index.js"
  * @import { Picker } from "./picker.js"
  */
 
@@ -16,17 +16,20 @@ const refreshMillis = 2000;
  * @param {Context} ctx
  * @param {Config} config
  * @param {Picker} picker
+ * @param {Last} last
  * @param {() => unknown} onChange
  */
-export async function mountModels(ctx, config, picker, onChange) {
+export async function mountModels(ctx, config, picker, last, onChange) {
   const adapter = await newAdapter(ctx, config, picker);
-  // A group that goes stays registered, so that its conversations are told why.
+  // Groups that have gone stay registered, as does that of dsh's default model, so
+  // that their conversations are told what is wrong.
   const ours = new Set();
   /** @type {any} */
   let registration;
   function register() {
     const taken = ctx.llm.listProviders().map((/** @type {{id: string}} */ provider) => provider.id);
-    for (const id of [mainGroup, ...picker.list.groups.map((group) => group.id)]) {
+    const saved = ctx.get("agentDefaultModel")?.currentSelection?.().provider ?? "";
+    for (const id of [mainGroup, ...picker.list.groups.map((group) => group.id), saved].filter(isOurs)) {
       if (!taken.includes(id)) ours.add(id);
       else if (!ours.has(id)) picker.warn(`The model group ${id} was left to another plugin, which has that name.`);
     }
@@ -34,10 +37,10 @@ export async function mountModels(ctx, config, picker, onChange) {
     else if (ours.size > 0) registration = ctx.llm.registerAdapter([...ours], adapter);
   }
   picker.onChange = () => {
-    register();
+    last(register);
     onChange();
   };
-  register();
+  last(register);
   ctx.effect(() => {
     // This starts no server, or `outrigger stop` would not stop it.
     const timer = setInterval(() => picker.refresh(false).catch(picker.warn), refreshMillis).unref();

@@ -8,6 +8,11 @@ import { messageOf } from "../relay.js";
 
 export const mainGroup = "outrigger";
 
+/** @param {string} group */
+export function isOurs(group) {
+  return group.split("-")[0] === mainGroup;
+}
+
 export class Picker {
   /** @type {{groups: Group[], retry?: object, problem?: string}} the last list that the server gave */
   list = { groups: [] };

@@ -2,7 +2,7 @@
 // an agent for its subagent.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { messageOf } from "../relay.js";
-import { mainGroup } from "./picker.js";
+import { isOurs } from "./picker.js";
 
 /** @import { Context, Selection, Warn } from "./index.js" */
 
@@ -23,7 +23,7 @@ export function mountStart(ctx, start, warn) {
       service.currentSelection = () => ({ ...current });
       service.saveSelection = async (/** @type {Selection} */ picked) => {
         current = picked;
-        if (picked.provider.split("-")[0] !== mainGroup) await saveSelection.call(service, picked);
+        if (!isOurs(picked.provider)) await saveSelection.call(service, picked);
       };
       scope.effect(() => () => Object.assign(service, { currentSelection, saveSelection }));
     } catch (error) {
@@ -41,7 +41,9 @@ export function mountStart(ctx, start, warn) {
 export function mountSubagents(ctx, server, byDefault) {
   /** @type {AsyncLocalStorage<Selection | undefined>} */
   const named = new AsyncLocalStorage();
-  const selections = new WeakMap();
+  /** @type {Map<string, Selection>} by id, since an idle subagent is made anew for its next message */
+  const selections = new Map();
+  const unchecked = new WeakSet(); // given a model in dsh's own way, as by a workflow
 
   ctx.on("tools/execute", async (/** @type {any} */ exec, /** @type {() => unknown} */ next) => {
     const id = exec.arguments?.outrigger_model;
@@ -50,12 +52,18 @@ export function mountSubagents(ctx, server, byDefault) {
   });
 
   ctx.on("agent/created", (/** @type {any} */ { agent }) => {
-    if (agent.session.header.origin === "subagent") selections.set(agent, named.getStore() ?? byDefault);
+    const { origin, parentSession } = agent.session.header;
+    if (origin !== "subagent" || selections.has(agent.id)) return;
+    const inherited = ctx.get("agents")?.get(parentSession)?.options ?? agent.options;
+    const selection = named.getStore() ?? byDefault;
+    if (agent.options.model !== inherited.model) unchecked.add(agent);
+    else if (selection) selections.set(agent.id, selection);
   });
 
-  ctx.on("agent/request", async (/** @type {any} */ { agent }, /** @type {() => Promise<object>} */ next) => {
-    const request = await next();
-    const selection = selections.get(agent);
-    return selection ? { ...request, reasoningEffort: undefined, ...selection } : request;
+  ctx.on("agent/request", async (/** @type {any} */ { agent }, /** @type {() => Promise<Selection>} */ next) => {
+    const request = { ...(await next()), ...selections.get(agent.id) };
+    if (unchecked.has(agent) && isOurs(request.provider)) await server.describe(request.model, "agent");
+    unchecked.delete(agent);
+    return request;
   });
 }

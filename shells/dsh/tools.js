@@ -1,7 +1,7 @@
 // Registers Outrigger's tools as dsh's own.
 import { callTool, listTools, messageOf } from "../relay.js";
 
-/** @import { Config, Context, Warn } from "./index.js" */
+/** @import { Config, Context, Last, Warn } from "./index.js" */
 
 /**
  * Returns a function that makes dsh's tools follow `outrigger tool list`. It
@@ -9,8 +9,9 @@ import { callTool, listTools, messageOf } from "../relay.js";
  * @param {Context} ctx
  * @param {Config} config
  * @param {Warn} warn
+ * @param {Last} last
  */
-export function mountTools(ctx, config, warn) {
+export function mountTools(ctx, config, warn, last) {
   /** @type {(() => void)[]} */
   let removers = [];
   let registered = "";
@@ -37,8 +38,10 @@ export function mountTools(ctx, config, warn) {
       const tools = await listTools(config);
       if (JSON.stringify(tools) === registered) return;
       registered = JSON.stringify(tools);
-      for (const remove of removers) remove();
-      removers = tools.map(register);
+      last(() => {
+        for (const remove of removers) remove();
+        removers = tools.map(register);
+      });
     } catch (error) {
       warn(error);
     }

@@ -101,7 +101,8 @@ func writeDshModel(w *rawjson.Writer, e *route.Entry) {
 	w.End()
 }
 
-// dshLabel puts the labels in the name, since later pickers show nothing else.
+// dshLabel puts the labels in the name, since later pickers show nothing else,
+// and first, since the picker cuts off the end of a long one.
 func dshLabel(e *route.Entry) string {
 	name, labels := e.ID, []string{"group"}
 	switch m := e.Model; {
@@ -119,5 +120,5 @@ func dshLabel(e *route.Entry) string {
 	if e.Health == route.HealthDegraded || e.Health == route.HealthCooling {
 		labels = append(labels, e.Health)
 	}
-	return name + " (" + strings.Join(labels, ", ") + ")"
+	return "[" + strings.Join(labels, ", ") + "] " + name
 }

@@ -24,8 +24,11 @@ func connect(r host.Request) (c host.Connection, err error) {
 		if profile == "" || strings.HasPrefix(profile, "-") {
 			return c, fmt.Errorf("%q is not a profile: after --, give only the names of dsh's profiles, such as web", profile)
 		}
-		c.Commands = append(c.Commands, []string{"dsh", "plugin", "--profile", profile, "add", tarball.Path})
-		c.Undo = append(c.Undo, []string{"dsh", "plugin", "--profile", profile, "remove", PackageName})
+		// pnpm adds nothing while an earlier tarball is listed and gone. With
+		// --recursive, it does not mind if there is nothing to remove.
+		remove := []string{"dsh", "plugin", "--profile", profile, "remove", "--recursive", PackageName}
+		c.Commands = append(c.Commands, remove, []string{"dsh", "plugin", "--profile", profile, "add", tarball.Path})
+		c.Undo = append(c.Undo, remove)
 	}
 	c.Notes = []string{"Restart dsh if it is running."}
 	if !r.OwnLogin {
@@ -59,7 +62,7 @@ func providerBlock(r host.Request) string {
 # Before starting dsh: export %[1]s="$(outrigger token)"
 llm-pi-ai:
   providers:
-    %[2]s-endpoint:
+    via-%[2]s:
       displayName: Outrigger
       api: openai-responses
       baseURL: %+[3]q

@@ -45,7 +45,7 @@ func (s *sandbox) repair(call *llm.Part) llm.Text {
 	return rawjson.Quote(string(copyMembers(new(rawjson.Writer).Object(""), arguments, permissionsArgument, justificationArgument).End().Bytes))
 }
 
-// subagentModel is read back by the bundle when dsh runs the call.
+// This argument is read back by the bundle when dsh runs the call.
 const (
 	subagentModelArgument = "outrigger_model"
 	subagentModelSchema   = `{"type":"string","description":"A name from outrigger_models. Leave it out for the default."}`
