@@ -143,13 +143,15 @@ func TestAgentCompactsOnOverflow(t *testing.T) {
 	)
 	eachAgent(t, func(t *testing.T, a agent) {
 		p, table := startProvider(t, "only", dialect.Chat)
-		w := newWorld(t, table).install(a)
+		w := newWorld(t, table, "[features]\nsubagent_models = false").install(a)
 		history := strings.Repeat("The canoe crossed the lagoon at dawn. ", 3000) // agents keep a short one whole
 		p.Queue(scripted.Reply{Text: history}, scripted.Reply{Text: "Noted."}, scripted.Reply{Status: http.StatusBadRequest, Body: overflow})
 		p.Answer = func(r scripted.Request) scripted.Reply {
 			if strings.Contains(string(r.Body), summary) {
 				return scripted.Reply{Text: finished}
 			}
+			// Only the hook after compaction is left to say so.
+			w.outrigger("config", "set", "features.subagent_models", "true")
 			return scripted.Reply{Text: "## Objective\n" + summary}
 		}
 		w.prompt(a, "only/m", a.task, "Tell a long story.").succeeded(t, history)
@@ -160,6 +162,7 @@ func TestAgentCompactsOnOverflow(t *testing.T) {
 			result.trouble, result.err = nil, nil // it compacts and carries on, yet reports the overflow and exits 1
 		}
 		result.succeeded(t, finished)
+		wantAll(t, "the request after compaction", string(lastRequest(t, p).Body), standingContext)
 		if last := lastRequest(t, p).Body; strings.Contains(string(last), history) {
 			t.Errorf("the request after compaction still holds the history, in %d bytes", len(last))
 		}

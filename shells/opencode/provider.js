@@ -9,29 +9,27 @@ import { run } from "../relay.js";
 
 export const providerID = "outrigger";
 
-/** @param {Program} program */
-export async function access(program) {
-  const { url, token } = await run(program, ["token", "--json"]);
-  return { baseURL: `${url}/v1`, authorization: `Bearer ${token}` };
+/**
+ * @param {Program} program
+ * @returns {Promise<{url: string, token: string}>}
+ */
+function access(program) {
+  return run(program, ["token", "--json"]);
 }
 
 /**
- * Returns a fetch that sends requests for the provider to the server, wherever
- * that now listens. The token goes to no other address.
+ * Returns a request with today's token, addressed to wherever the server now
+ * listens. So the token goes to no other address, whatever the settings say.
  * @param {Program} program
- * @returns {typeof fetch}
+ * @param {Request} request
  */
-function fetchThrough(program) {
-  return async (resource, options) => {
-    const { baseURL, authorization } = await access(program);
-    const request = resource instanceof Request ? resource : undefined;
-    const { pathname, search } = new URL(request?.url ?? String(resource));
-    const target = new URL(baseURL);
-    Object.assign(target, { pathname, search });
-    const headers = new Headers(options?.headers ?? request?.headers);
-    headers.set("authorization", authorization);
-    return fetch(request ? new Request(target, request) : target, { ...options, headers });
-  };
+export async function redirected(program, request) {
+  const { url, token } = await access(program);
+  const { pathname, search } = new URL(request.url);
+  const headers = new Headers(request.headers);
+  headers.set("authorization", `Bearer ${token}`);
+  const body = request.body && (await request.arrayBuffer());
+  return new Request(url + pathname + search, { method: request.method, signal: request.signal, headers, body });
 }
 
 /**
@@ -40,9 +38,15 @@ function fetchThrough(program) {
  * @param {Provider} provider as it was at connecting
  */
 export function providerHooks(program, provider) {
-  const options = { ...provider.options, fetch: fetchThrough(program) };
+  /** @type {(resource: string | URL | Request, init?: RequestInit) => Promise<Response>} */
+  const send = async (resource, init) => {
+    const request = await redirected(program, new Request(resource, init));
+    // init has options of the runtime's own, such as the one that lifts its timeout.
+    return fetch(request, { ...init, headers: request.headers, body: undefined });
+  };
+  const options = { ...provider.options, fetch: send };
   const signIn = async () => ({
-    url: new URL("/healthz", (await access(program)).baseURL).href,
+    url: `${(await access(program)).url}/healthz`,
     instructions: "Outrigger runs on this machine, so there is nothing to enter.",
     method: "auto",
     callback: async () => ({ type: "success", key: options.apiKey }),
@@ -61,7 +65,7 @@ export function providerHooks(program, provider) {
        * @param {{models: Record<string, object>}} known
        */
       async models({ models }) {
-        const reply = await options.fetch(`${options.baseURL}/models`).catch(() => undefined);
+        const reply = await send(`${options.baseURL}/models`).catch(() => undefined);
         if (!reply?.ok) return models;
         const { data } = /** @type {{data: {id: string}[]}} */ (await reply.json());
         return Object.fromEntries(data.filter(({ id }) => Object.hasOwn(models, id)).map(({ id }) => [id, models[id]]));

@@ -1,6 +1,6 @@
 // The hooks and tools of OpenCode 2. It hides MCP tools behind a tool that runs
 // JavaScript, so the tools are its own kind.
-import { access, providerID } from "./provider.js";
+import { providerID, redirected } from "./provider.js";
 import { Sessions, textOf } from "./sessions.js";
 
 /**
@@ -29,10 +29,8 @@ export async function setUpSecondLine(program, { location, tool, session }, find
   await addTools(sessions, tool);
   await followSessions(sessions, session);
   if (!findsServer) return;
-  await session.hook("model.request", async (request) => {
-    const { baseURL, authorization } = await access(program);
-    request.baseURL = baseURL;
-    request.headers.authorization = authorization;
+  await session.hook("http.request", async (event) => {
+    event.request = await redirected(program, event.request);
   }, { providerID });
 }
 
