@@ -17,7 +17,7 @@ func connect(r host.Request) (host.Connection, error) {
 	}
 	if !r.OwnLogin {
 		// The helper starts the server too. Claude Code runs it again after a 401.
-		set(cmdhook.Line(r.Self, "token", "--home", r.Home), "apiKeyHelper")
+		set(cmdhook.Line(cmdhook.TokenCommand(r)...), "apiKeyHelper")
 		set("disable", "permissions", noAutoMode)
 		r.Token = "" // one in the environment would beat the helper's
 		env := variables(r)

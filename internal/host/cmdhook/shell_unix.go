@@ -2,6 +2,8 @@
 
 package cmdhook
 
+import "outrigger/internal/host"
+
 const unchecked = "Outrigger could not check this call, so it was not run. " +
 	"Ask the user to run outrigger doctor, or to install Outrigger again if it is gone."
 
@@ -16,3 +18,8 @@ func afterFailure(guards bool) string {
 
 // NativeLine writes words as a command of the system's own shell.
 func NativeLine(words ...string) string { return Line(words...) }
+
+// TokenCommand returns the command that starts the server and prints the token.
+func TokenCommand(r host.Request) []string {
+	return []string{"/bin/sh", "-c", `OUTRIGGER_HOME="$1" exec "$0" token`, r.Self, r.Home}
+}

@@ -1,6 +1,10 @@
 package cmdhook
 
-import "strings"
+import (
+	"strings"
+
+	"outrigger/internal/host"
+)
 
 // afterFailure adds nothing, since the shells here share no way to say it. A
 // failure refuses the call through the hook's onFailure setting alone.
@@ -14,3 +18,7 @@ func NativeLine(words ...string) string {
 	}
 	return line
 }
+
+// TokenCommand returns the command that starts the server and prints the token.
+// It finds Outrigger's home from the host's environment.
+func TokenCommand(r host.Request) []string { return []string{r.Self, "token"} }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"outrigger/internal/host"
+	"outrigger/internal/host/cmdhook"
 )
 
 // instructions is the system prompt. Codex takes one from each entry of a
@@ -16,7 +17,7 @@ var instructions string
 // modelSettings makes us Codex's provider, and returns the catalogue that they name.
 func modelSettings(r host.Request) ([]setting, host.File, error) {
 	data, err := host.Encode(catalogue(r.Models()))
-	file := r.JSONFile("codex", data)
+	file, token := r.JSONFile("codex", data), cmdhook.TokenCommand(r)
 	return []setting{
 		{"model_provider", host.ProviderID},
 		{"model_catalog_json", file.Path},
@@ -30,7 +31,7 @@ func modelSettings(r host.Request) ([]setting, host.File, error) {
 			"name":     "Outrigger", // under the name "OpenAI", Codex would leave compaction to the server
 			"base_url": r.URL + "/v1", "wire_api": "responses", "stream_idle_timeout_ms": r.TimeoutMillis(),
 			// This starts the server too. Codex runs it again after a 401.
-			"auth": host.Object{"command": r.Self, "args": []any{"token", "--home", r.Home}, "timeout_ms": 60_000},
+			"auth": host.Object{"command": token[0], "args": token[1:], "timeout_ms": 60_000},
 		}},
 	}, file, err
 }

@@ -29,6 +29,11 @@ func inline(value any) string {
 	switch v := value.(type) {
 	case string:
 		return quote(v)
+	case []string:
+		for _, item := range v {
+			parts = append(parts, quote(item))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
 	case []any:
 		for _, item := range v {
 			parts = append(parts, inline(item))
