@@ -31,7 +31,7 @@ cat >/dev/null
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "codex")
 	if err == nil {
-		defer os.RemoveAll(dir)
+		defer func() { _ = os.RemoveAll(dir) }()
 		err = os.WriteFile(filepath.Join(dir, "codex"), []byte(codexScript), 0o700)
 	}
 	if err == nil {
