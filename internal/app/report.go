@@ -79,8 +79,6 @@ type modelsInput struct {
 	Search string `json:"search,omitempty" jsonschema:"Words that the name must contain"`
 }
 
-// models offers what the user could pick in a menu, except that a paid route is
-// offered only if the user has named it: an agent must not choose to spend.
 func (r reporter) models(ctx context.Context, _ tool.Caller, in modelsInput) (string, error) {
 	o, err := r.overview(ctx)
 	if err != nil {
@@ -88,21 +86,12 @@ func (r reporter) models(ctx context.Context, _ tool.Caller, in modelsInput) (st
 	}
 	words := strings.Fields(strings.ToLower(in.Search))
 	offered := slices.DeleteFunc(o.Menu, func(e route.Entry) bool {
-		return e.Model != nil && (e.Model.Tools == catalog.No || e.Model.Class == catalog.Paid && !r.named(e.ID)) ||
+		return e.Model != nil && e.Model.Tools == catalog.No || !e.OpenToAgents(r.settings) ||
 			slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(e.ID), word) })
 	})
 	var b strings.Builder
 	list(&b, "Models", offered, describe)
 	return b.String(), nil
-}
-
-func (r reporter) named(name string) bool {
-	for _, group := range r.settings.Groups {
-		if slices.Contains(group.Routes, name) {
-			return true
-		}
-	}
-	return name == r.settings.DefaultModel
 }
 
 func describe(e route.Entry) string {

@@ -42,7 +42,7 @@ type Call struct {
 // which we know nothing.
 type Action struct {
 	Verb    Verb
-	Paths   []string // what is read or written, absolute or relative to the folder
+	Paths   []string // what is read or written (for Shell, known to be written), absolute or relative
 	Command string   // for Shell: the command line, or text typed into a running shell
 	Dir     string   // for Shell: where it runs, if not in the folder
 }

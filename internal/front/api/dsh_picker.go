@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"outrigger/internal/base/config"
 	"outrigger/internal/base/llm"
 	"outrigger/internal/base/rawjson"
 	"outrigger/internal/gateway/catalog"
@@ -61,7 +60,7 @@ func (h *handler) dshModel(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	e, err := h.Router.Describe(r.Context(), query.Get("id"))
 	if err == nil && query.Get("chooser") == "agent" {
-		if settings := h.Catalog.Snapshot(r.Context()).Settings; !settings.Features.SubagentModels || !openToAgents(settings, e) {
+		if settings := h.Catalog.Snapshot(r.Context()).Settings; !settings.Features.SubagentModels || !e.OpenToAgents(settings) {
 			err = llm.Errorf(llm.Denied, "An agent may not choose %s. Name a model that outrigger_models lists, or name none.", e.ID)
 		}
 	}
@@ -72,15 +71,6 @@ func (h *handler) dshModel(w http.ResponseWriter, r *http.Request) {
 	var body rawjson.Writer
 	writeDshModel(&body, &e)
 	writeJSON(w, http.StatusOK, &body)
-}
-
-// openToAgents reports whether the tool outrigger_models would offer e: an agent
-// must not choose to spend on a route that the user has not named.
-func openToAgents(settings *config.Settings, e route.Entry) bool {
-	if e.Model == nil || e.Model.Class != catalog.Paid || e.ID == settings.DefaultModel {
-		return true
-	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(settings.Groups)), func(g config.Group) bool { return slices.Contains(g.Routes, e.ID) })
 }
 
 const dshEfforts = `{"efforts":[{"id":"none","name":"Off"},{"id":"low","name":"Low"},{"id":"medium","name":"Medium"},{"id":"high","name":"High"}]}`

@@ -63,6 +63,12 @@ func (p *program) connect(ctx context.Context, h host.Host, f connectFlags, args
 	if err != nil {
 		return err
 	}
+	if plan.Before != nil { // first undo what the last connection ran and this one does not
+		dropped := slices.DeleteFunc(plan.Before.Undo, func(undo []string) bool {
+			return slices.ContainsFunc(c.Undo, func(other []string) bool { return slices.Equal(undo, other) })
+		})
+		c.Commands = append(dropped, c.Commands...)
+	}
 	steps := append(describePlan(plan), describeCommands(c.Commands)...)
 	for i := range steps {
 		if request.Token != "" {

@@ -123,7 +123,7 @@ func writeLaunchFiles(dir string, files []host.File) error {
 	entries, _ := os.ReadDir(dir) // tidying is no reason to fail a launch
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > launchFileLife {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 	for _, file := range files {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"outrigger/internal/base/config"
 	"outrigger/internal/gateway/catalog"
 )
 
@@ -113,4 +114,15 @@ func (c *candidate) entry(now time.Time) Entry {
 		e.Health = HealthUnknown
 	}
 	return e
+}
+
+// OpenToAgents reports whether an agent may choose e, as for a subagent. It must
+// not choose to spend, so a paid route is open only if the user has named it.
+func (e *Entry) OpenToAgents(settings *config.Settings) bool {
+	for _, group := range settings.Groups {
+		if slices.Contains(group.Routes, e.ID) {
+			return true
+		}
+	}
+	return e.Model == nil || e.Model.Class != catalog.Paid || e.ID == settings.DefaultModel
 }

@@ -27,18 +27,25 @@ type Guard struct {
 
 // Judge decides about one action, taken in folder.
 func (g *Guard) Judge(folder string, a hook.Action) hook.Decision {
-	if a.Verb == hook.Shell {
+	var d hook.Decision
+	verb := a.Verb
+	if verb == hook.Shell {
 		if a.Dir != "" {
 			folder = g.absolute(folder, a.Dir)
 		}
-		return g.judgeShell(folder, a.Command)
+		d, verb = g.judgeShell(folder, a.Command), hook.Write
 	}
 	for _, path := range a.Paths {
-		if d := g.judgePath(folder, path, a.Verb); d.Verdict != hook.NoObjection {
-			return d
-		}
+		d = stricter(d, g.judgePath(folder, path, verb))
 	}
-	return hook.Decision{}
+	return d
+}
+
+func stricter(a, b hook.Decision) hook.Decision {
+	if b.Verdict > a.Verdict {
+		return b
+	}
+	return a
 }
 
 // judgePath decides about one path. With no verb, it may be read or written.

@@ -77,6 +77,9 @@ func TestCommands(t *testing.T) {
 			}
 		}
 	}
+	if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "ls && apply_patch", Paths: []string{".outrigger/x"}}); d.Verdict != hook.Deny {
+		t.Errorf("a patch inside a command: %+v", d)
+	}
 	if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "cat credentials.json", Dir: g.Home}); d.Verdict != hook.Deny {
 		t.Errorf("in our home: %+v", d)
 	}

@@ -36,11 +36,7 @@ func (g *Guard) judgeShell(folder, command string) hook.Decision {
 	return j.decision
 }
 
-func (j *shellJudge) note(d hook.Decision) {
-	if d.Verdict > j.decision.Verdict {
-		j.decision = d
-	}
-}
+func (j *shellJudge) note(d hook.Decision) { j.decision = stricter(j.decision, d) }
 
 func (j *shellJudge) script(text string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
