@@ -13,22 +13,22 @@ import (
 	"outrigger/internal/scripted"
 )
 
-// keepPort gives the server one port for all its starts, as a real first run does.
-func (w *world) keepPort() {
-	w.t.Helper()
+func unusedPort(t *testing.T) string {
+	t.Helper()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(w.t, err)
-	must(w.t, free.Close())
-	must(w.t, w.outrigger("config", "set", "listen", free.Addr().String()).err)
+	must(t, err)
+	must(t, free.Close())
+	return fmt.Sprint(free.Addr().(*net.TCPAddr).Port)
 }
 
 // plain runs the agent itself, with no launcher.
 func (w *world) plain(a agent, prompt string) turn {
-	args := append(slices.Clone(a.task), prompt)
-	if a.name == "opencode2" { // its background service would outlive the test
-		args = append([]string{"--standalone"}, args...)
+	program := filepath.Join(w.home, "bin", a.command)
+	if a.name == "opencode2" { // it starts a background service, which must be this world's own
+		must(w.t, w.run(program, "service", "set", "port", unusedPort(w.t)).err)
+		defer func() { must(w.t, w.run(program, "service", "stop").err) }()
 	}
-	return a.report(w.run(filepath.Join(w.home, "bin", a.command), args...))
+	return a.report(w.run(program, append(slices.Clone(a.task), prompt)...))
 }
 
 func (w *world) mustRun(args ...string) outcome {
@@ -55,7 +55,7 @@ func TestConnectedAgentStartsTheServerAndSurvivesANewToken(t *testing.T) {
 			w.write(name, files[name])
 		}
 		w.moveProgram()
-		w.keepPort()
+		w.mustRun("config", "set", "listen", "127.0.0.1:"+unusedPort(t)) // one for all its starts
 		w.mustRun("connect", a.command, "-m", "only/m", "--yes")
 		token := strings.TrimSpace(w.mustRun("token").stdout)
 		for name := range files {
