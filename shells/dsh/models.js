@@ -114,7 +114,7 @@ async function readImages(ctx, messages, signal) {
   /** @type {Record<string, string>} */
   const images = {};
   for (const ref of messages.flatMap(refs)) {
-    const image = await ctx.get("attachments")?.readImage(ref, signal).catch(() => undefined);
+    const image = await ctx.get("attachments")?.readImage?.(ref, signal).catch(() => undefined);
     if (image) images[ref.attachmentId] = Buffer.from(image.data).toString("base64");
   }
   return images;
