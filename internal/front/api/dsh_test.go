@@ -117,6 +117,25 @@ func TestDshPickerIsGroupedAndLabelled(t *testing.T) {
 	})
 }
 
+func TestDshPickerLabelsAFailingModelUntilItRecovers(t *testing.T) {
+	run(t, setup{}, func(r *rig) {
+		label := func() string {
+			return text(decode(r.T, r.do(http.MethodGet, "/v1/dsh/picker", "").Body.String()), "groups.1.models.0.name")
+		}
+		r.want(label(), "[free] m")
+		for range 3 {
+			r.a.Queue(scripted.Reply{Text: "cut short", Fault: scripted.Cut})
+			r.dsh(dshHello + `,"model":"a/m"`)
+		}
+		time.Sleep(5 * time.Minute) // past any cooldown
+		r.want(label(), "[free, degraded] m")
+		for range 5 {
+			r.dsh(dshHello + `,"model":"a/m"`)
+		}
+		r.want(label(), "[free] m")
+	})
+}
+
 func TestAnAgentMayNotChooseToSpend(t *testing.T) {
 	run(t, setup{at: "[groups.mine]\nroutes = ['c/named']\n" + paidModel}, func(r *rig) {
 		for query, status := range map[string]int{
