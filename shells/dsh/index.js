@@ -3,6 +3,7 @@
 import { callTool, messageOf } from "../relay.js";
 import { mountHooks } from "./hooks.js";
 import { mountModels } from "./models.js";
+import { afterBoot, giveWay } from "./names.js";
 import { Picker } from "./picker.js";
 import { mountStart, mountSubagents } from "./selection.js";
 import { Server } from "./server.js";
@@ -12,7 +13,7 @@ import { mountTools } from "./tools.js";
  * @typedef {any} Context dsh's plugin context, whose types are not ours to depend on
  * @typedef {(problem: unknown) => void} Warn tells the user
  * @typedef {(register: () => void) => void} Last runs a registration once other plugins have made theirs
- * @typedef {{provider: string, model: string}} Selection
+ * @typedef {{provider: string, model: string, reasoningEffort?: string}} Selection
  *
  * @typedef {object} Config
  * @property {string} binary
@@ -64,35 +65,6 @@ export async function apply(ctx, given) {
 }
 
 /**
- * Of two plugins that want one name, the second throws. We can bear that and the
- * other might not, so we go last: when dsh has booted, or just before it is used.
- * @param {Context} ctx
- * @param {Warn} warn
- * @returns {Last}
- */
-function afterBoot(ctx, warn) {
-  /** @type {(() => void)[]} */
-  const waiting = [];
-  let booted = false;
-  function release() {
-    booted = true;
-    for (const register of waiting.splice(0)) {
-      try {
-        register();
-      } catch (error) {
-        warn(error);
-      }
-    }
-  }
-  ctx.on("agent/created", release);
-  Promise.resolve(ctx.get("loader")?.await?.()).then(release, () => {}); // dsh reports a failed boot
-  return (register) => {
-    waiting.push(register);
-    if (booted) release();
-  };
-}
-
-/**
  * @param {Context} ctx
  * @param {Config} config
  * @param {Set<string>} problems
@@ -111,7 +83,13 @@ function mountCommand(ctx, config, problems, warn) {
   }
   ctx.inject(["commands"], (/** @type {Context} */ scope) => {
     try {
-      scope.commands.register({ name, description: "Show Outrigger's routes, cooldowns and problems", handler });
+      const remove = scope.commands.register({ name, description: "Show Outrigger's routes, cooldowns and problems", handler });
+      giveWay(scope, scope.commands, "register", (command) => {
+        if (command?.name !== name) return false;
+        remove();
+        warn(`/${name} was left to another plugin, which has that name.`);
+        return true;
+      });
     } catch (error) {
       warn(`/${name} was left to another plugin: ${messageOf(error)}`);
     }

@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../relay.js";
+import { giveWay } from "./names.js";
 import { isOurs, mainGroup } from "./picker.js";
 import { jsonLines } from "./server.js";
 
@@ -26,16 +27,27 @@ export async function mountModels(ctx, config, picker, last, onChange) {
   const ours = new Set();
   /** @type {any} */
   let registration;
+  /** @param {string} id */
+  const tellLeft = (id) => picker.warn(`The model group ${id} was left to another plugin, which has that name.`);
   function register() {
     const taken = ctx.llm.listProviders().map((/** @type {{id: string}} */ provider) => provider.id);
     const saved = ctx.get("agentDefaultModel")?.currentSelection?.().provider ?? "";
     for (const id of [mainGroup, ...picker.list.groups.map((group) => group.id), saved].filter(isOurs)) {
       if (!taken.includes(id)) ours.add(id);
-      else if (!ours.has(id)) picker.warn(`The model group ${id} was left to another plugin, which has that name.`);
+      else if (!ours.has(id)) tellLeft(id);
     }
     if (registration) registration.replace([...ours]);
     else if (ours.size > 0) registration = ctx.llm.registerAdapter([...ours], adapter);
   }
+  /** @param {string[]} ids */
+  function giveUp(ids) {
+    const freed = registration ? ids.filter((id) => ours.delete(id)) : [];
+    if (freed.length === 0) return false;
+    registration.replace([...ours]);
+    freed.forEach(tellLeft);
+    return true;
+  }
+  last(() => giveWay(ctx, ctx.llm, "registerAdapter", giveUp));
   picker.onChange = () => {
     last(register);
     onChange();

@@ -1,5 +1,6 @@
 // Registers Outrigger's tools as dsh's own.
 import { callTool, listTools, messageOf } from "../relay.js";
+import { giveWay } from "./names.js";
 
 /** @import { Config, Context, Last, Warn } from "./index.js" */
 
@@ -12,14 +13,14 @@ import { callTool, listTools, messageOf } from "../relay.js";
  * @param {Last} last
  */
 export function mountTools(ctx, config, warn, last) {
-  /** @type {(() => void)[]} */
-  let removers = [];
+  /** @type {Map<string, () => void>} by name */
+  const removers = new Map();
   let registered = "";
 
   /** @param {import("../relay.js").Tool} tool */
   function register({ name, description, schema }) {
     try {
-      return ctx.tools.register({
+      const remover = ctx.tools.register({
         name,
         description,
         parameters: schema,
@@ -27,11 +28,25 @@ export function mountTools(ctx, config, warn, last) {
         execute: (/** @type {unknown} */ input, /** @type {any} */ { agent, signal }) =>
           callTool(config, name, input, { conversation: agent?.id, folder: agent?.session.header.cwd, signal }),
       });
+      removers.set(name, remover);
     } catch (error) {
       warn(`The tool ${name} was left to another plugin: ${messageOf(error)}`);
-      return () => {};
     }
   }
+
+  /** @param {string} name */
+  function remove(name) {
+    removers.get(name)?.();
+    return removers.delete(name);
+  }
+
+  last(() =>
+    giveWay(ctx, ctx.tools, "register", (tool) => {
+      if (!remove(tool?.name)) return false;
+      warn(`The tool ${tool.name} was left to another plugin, which has that name.`);
+      return true;
+    }),
+  );
 
   return async function sync() {
     try {
@@ -39,8 +54,8 @@ export function mountTools(ctx, config, warn, last) {
       if (JSON.stringify(tools) === registered) return;
       registered = JSON.stringify(tools);
       last(() => {
-        for (const remove of removers) remove();
-        removers = tools.map(register);
+        [...removers.keys()].forEach(remove);
+        tools.forEach(register);
       });
     } catch (error) {
       warn(error);
