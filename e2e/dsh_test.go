@@ -161,6 +161,30 @@ func TestDshSubagentRunsOnTheNamedModel(t *testing.T) {
 	stepsOf(t, paid, 0)
 }
 
+func TestDshSubagentReasonsWithTheNamedEffort(t *testing.T) {
+	a, forA := startProvider(t, "a", dialect.Chat)
+	b, forB := startProvider(t, "b", dialect.Chat)
+	w := newWorld(t, forA, forB, "[providers.b.models.plain]\nreasoning = false").installDsh()
+	delegate := func(model, effort string) scripted.Reply {
+		return toolStep(call("subagent", object{
+			"description": "Count", "prompt": "Count them.", "run_in_background": false, "outrigger_model": model, "outrigger_effort": effort,
+		}))
+	}
+	counted := scripted.Reply{Text: "Counted."}
+	scriptSteps(a, delegate("b/m", "utmost"), delegate("b/plain", "low"), delegate("b/m", "high"), delegate("b/m", ""),
+		delegate("", "low"), counted, scripted.Reply{Text: "Delegated."})
+	scriptSteps(b, counted, counted)
+
+	wantAnswer(t, w.dshTask("Delegate.", "-m", "a/m"), "Delegated.")
+	onA, onB := stepsOf(t, a, 7), stepsOf(t, b, 2)
+	wantAll(t, "the parent's last step", onA[6], `"outrigger_effort":{`, "or name one of none, low, medium, high", "b/plain has no effort")
+	wantAll(t, "the step on the named model", onB[0], `"reasoning_effort":"high"`)
+	wantAll(t, "the step on the parent's model", onA[5], `"reasoning_effort":"low"`)
+	if strings.Contains(onA[6]+onB[1], `"reasoning_effort"`) {
+		t.Error("an effort reached an agent that was not given one")
+	}
+}
+
 func TestDshSubagentInTheBackgroundRunsOnTheDefault(t *testing.T) {
 	a, forA := startProvider(t, "a", dialect.Chat)
 	b, forB := startProvider(t, "b", dialect.Chat)

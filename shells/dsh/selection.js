@@ -33,22 +33,25 @@ export function mountStart(ctx, start, warn) {
 }
 
 /**
- * Runs a subagent on the model that its parent named, or else on the default.
+ * Runs a subagent on the model and effort that its parent named, or else on the default.
  * @param {Context} ctx
  * @param {import("./server.js").Server} server
  * @param {Selection | undefined} byDefault
  */
 export function mountSubagents(ctx, server, byDefault) {
-  /** @type {AsyncLocalStorage<Selection | undefined>} */
+  /** @type {AsyncLocalStorage<Partial<Selection>>} */
   const named = new AsyncLocalStorage();
-  /** @type {Map<string, Selection>} by id, since an idle subagent is made anew for its next message */
+  /** @type {Map<string, Partial<Selection>>} by id, since an idle subagent is made anew for its next message */
   const selections = new Map();
   const unchecked = new WeakSet(); // given a model in dsh's own way, as by a workflow
 
   ctx.on("tools/execute", async (/** @type {any} */ exec, /** @type {() => unknown} */ next) => {
-    const id = exec.arguments?.outrigger_model;
-    const model = id ? await server.describe(id, "agent") : undefined;
-    return named.run(model && { provider: model.provider, model: model.id }, next);
+    const { outrigger_model: id, outrigger_effort: effort } = exec.arguments ?? {};
+    const model = id && (await server.describe(id, "agent"));
+    const selection = model ? { provider: model.provider, model: model.id } : byDefault;
+    if (!effort) return named.run({ ...selection }, next);
+    await checkEffort(ctx, selection ?? exec.agent.options, effort);
+    return named.run({ ...selection, reasoningEffort: effort }, next);
   });
 
   ctx.on("agent/created", (/** @type {any} */ { agent }) => {
@@ -66,4 +69,17 @@ export function mountSubagents(ctx, server, byDefault) {
     unchecked.delete(agent);
     return request;
   });
+}
+
+/**
+ * Fails the parent's call, which it can correct, instead of the subagent's first step.
+ * @param {Context} ctx
+ * @param {Selection} selection
+ * @param {string} effort
+ */
+async function checkEffort(ctx, { provider, model }, effort) {
+  const { reasoning } = await ctx.llm.resolveModelInfo(provider, model);
+  const levels = reasoning?.efforts.map((/** @type {{id: string}} */ level) => level.id) ?? [];
+  if (levels.includes(effort)) return;
+  throw new Error(`${model} has no effort "${effort}". Leave outrigger_effort out${levels.length > 0 ? `, or name one of ${levels.join(", ")}` : ""}.`);
 }

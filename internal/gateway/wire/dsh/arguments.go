@@ -45,14 +45,16 @@ func (s *sandbox) repair(call *llm.Part) llm.Text {
 	return rawjson.Quote(string(copyMembers(new(rawjson.Writer).Object(""), arguments, permissionsArgument, justificationArgument).End().Bytes))
 }
 
-// This argument is read back by the bundle when dsh runs the call.
+// These arguments are read back by the bundle when dsh runs the call.
 const (
-	subagentModelArgument = "outrigger_model"
-	subagentModelSchema   = `{"type":"string","description":"A name from outrigger_models. Leave it out for the default."}`
+	subagentModelArgument  = "outrigger_model"
+	subagentModelSchema    = `{"type":"string","description":"A name from outrigger_models. Leave it out for the default."}`
+	subagentEffortArgument = "outrigger_effort"
+	subagentEffortSchema   = `{"type":"string","enum":["none","low","medium","high"],"description":"How hard the subagent reasons. Leave it out for the default."}`
 )
 
-// OfferSubagentModels gives dsh's delegating tools an argument that names the
-// subagent's model.
+// OfferSubagentModels gives dsh's delegating tools arguments that name the
+// subagent's model and its reasoning effort.
 func (c Call) OfferSubagentModels() {
 	for i := range c.Tools {
 		t := &c.Tools[i]
@@ -64,8 +66,9 @@ func (c Call) OfferSubagentModels() {
 			continue // it has no schema
 		}
 		w := copyMembers(new(rawjson.Writer).Object(""), doc.Root(), "properties")
-		copyMembers(w.Object("properties"), doc.Root().Get("properties"), subagentModelArgument)
-		t.Schema = rawjson.Value(w.Value(subagentModelArgument, subagentModelSchema).End().End().Bytes)
+		copyMembers(w.Object("properties"), doc.Root().Get("properties"), subagentModelArgument, subagentEffortArgument)
+		w.Value(subagentModelArgument, subagentModelSchema).Value(subagentEffortArgument, subagentEffortSchema)
+		t.Schema = rawjson.Value(w.End().End().Bytes)
 		doc.Release()
 	}
 }
