@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"outrigger/internal/base/config"
@@ -35,6 +36,8 @@ type Local struct {
 	Home          string
 	Settings      func() (*config.Settings, error)
 	Conversations func() (*conversation.Store, error)
+	// Open reports whether an agent may choose a model, which only the server knows.
+	Open func(ctx context.Context, model string) (bool, error)
 
 	opened *conversation.Store
 }
@@ -61,8 +64,11 @@ func (l *Local) Close() error {
 // Pipeline orders the steps of every hook.
 func (l *Local) Pipeline() *hook.Pipeline {
 	return &hook.Pipeline{
-		Store:    l.Conversations,
-		Steps:    []hook.Step{{Name: "guard", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.guard}},
+		Store: l.Conversations,
+		Steps: []hook.Step{
+			{Name: "guard", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.guard},
+			{Name: "check of a subagent's model", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.spending},
+		},
 		Standing: []hook.Standing{{Name: "subagent-models", Text: l.subagentModels}},
 	}
 }
@@ -82,6 +88,17 @@ func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
 		}
 	}
 	return g.Judge(e.Folder, e.Call.Action), nil
+}
+
+func (l *Local) spending(ctx context.Context, e *hook.Event) (hook.Decision, error) {
+	if !strings.Contains(e.Call.Model, "/") { // only a route can be paid without the user's say
+		return hook.Decision{}, nil
+	}
+	if open, err := l.Open(ctx, e.Call.Model); open || err != nil {
+		return hook.Decision{}, err
+	}
+	return hook.Decision{Verdict: hook.Ask, Reason: e.Call.Model + " is a paid model that the user has not named for agents. " +
+		"Leave the model out, or take one from outrigger_models."}, nil
 }
 
 func (l *Local) subagentModels(_ context.Context, e *hook.Event) (string, error) {

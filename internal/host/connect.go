@@ -19,4 +19,6 @@ type Edit struct {
 	Value any
 	// Item makes Value one item of the array at Path, beside the user's own.
 	Item bool
+	// Strict means that the host would reject a comment or trailing comma in File.
+	Strict bool
 }

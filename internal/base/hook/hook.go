@@ -44,6 +44,7 @@ type Action struct {
 	Verb    Verb
 	Paths   []string // what is read or written (for Shell, known to be written), absolute or relative
 	Command string   // for Shell: the command line, or text typed into a running shell
+	Model   string   // the model of ours that a subagent is to run on
 	Dir     string   // for Shell: where it runs, if not in the folder
 }
 

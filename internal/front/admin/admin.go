@@ -39,6 +39,7 @@ func New(a *app.App, server Server) http.Handler {
 	handle(s, OpAccess, s.access)
 	handle(s, OpRotate, s.rotate)
 	handle(s, OpLineup, s.lineup)
+	handle(s, OpOpen, s.open)
 	handle(s, OpOverview, s.overview)
 	handle(s, OpProviders, s.providers)
 	handle(s, OpProbe, s.probe)

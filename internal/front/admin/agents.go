@@ -17,7 +17,13 @@ const (
 	OpRotate   = "rotate"   // replaces the agents' token, and answers the new Access
 	OpLineup   = "lineup"   // takes a Choice, and answers a Lineup
 	OpOverview = "overview" // answers an [app.Overview], for tools that run in another process
+	OpOpen     = "open"     // takes a model, and answers whether an agent may choose it
 )
+
+func (s *service) open(ctx context.Context, model string) (bool, error) {
+	entry, err := s.app.Router.Describe(ctx, model)
+	return err != nil || entry.OpenToAgents(s.app.State().Settings), nil // what nothing can serve costs nothing
+}
 
 func (s *service) overview(ctx context.Context, _ none) (app.Overview, error) {
 	return s.app.Overview(ctx)

@@ -25,6 +25,23 @@ type connectFlags struct {
 	ownLogin, print, yes bool
 }
 
+// command returns the command line that these flags came from, for the user to read.
+func (f connectFlags) command(h host.Host, args []string) string {
+	words := []string{"outrigger", "connect", h.Command}
+	for _, flag := range [][2]string{{"-m", f.choice.Main}, {"--small-model", f.choice.Small}, {"--subagent-model", f.choice.Subagent}} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
+	}
+	if f.ownLogin {
+		words = append(words, "--own-login")
+	}
+	if len(args) > 0 {
+		words = append(append(words, "--"), args...)
+	}
+	return strings.Join(words, " ")
+}
+
 func (p *program) connectCommand() *cobra.Command {
 	var f connectFlags
 	cmd := &cobra.Command{
@@ -85,12 +102,17 @@ func (p *program) connect(ctx context.Context, h host.Host, f connectFlags, args
 	if !f.yes && p.dialogue(config.Default()).yesOrNo(askConnect, h.Title) != answerYes {
 		return errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
 	}
-	plan.After.Program = request.Self
+	plan.After.Program, plan.After.Again = request.Self, f.command(h, args)
 	if err := plan.Apply(request.Token); err != nil {
 		return err
 	}
 	if err := p.runAll(ctx, c.Commands); err != nil {
-		return fmt.Errorf("%w; connect again, or run `outrigger disconnect %s`", err, h.Command)
+		_ = p.runAll(ctx, c.Undo) // it may fail for the same reason
+		undo, undoErr := connect.NewPlan(request.Home, h.Command, nil)
+		if undoErr == nil {
+			undoErr = undo.Apply("")
+		}
+		return errors.Join(fmt.Errorf("%w; %s is not connected", err, h.Title), undoErr)
 	}
 	p.notef("%s is connected. `outrigger disconnect %s` undoes it.", h.Title, h.Command)
 	for _, note := range c.Notes {
@@ -154,8 +176,8 @@ func (p *program) runAll(ctx context.Context, commands [][]string) error {
 	return nil
 }
 
-// A step is one thing that connecting or disconnecting does. It never holds a
-// value of the user's, which may be a key.
+// A step is one thing that connecting or disconnecting does. It holds no value
+// of the user's, which may be a key, except the name of a model.
 type step struct {
 	Action string `json:"action"` // set, replace, add, restore, keep, write, remove or run
 	File   string `json:"file,omitzero"`
@@ -180,7 +202,10 @@ func describePlan(plan *connect.Plan) (steps []step) {
 					s.Action = "add"
 				}
 			case slices.Contains(plan.Kept, s.File+": "+s.Key):
-				s.Action, s.Value = "keep", "(you have changed it)"
+				s.Action, s.Value = "keep", "(you have changed it; check that it works without Outrigger)"
+				if was, ok := c.Was.(string); ok && strings.HasSuffix(strings.ToLower(s.Key), "model") {
+					s.Value = fmt.Sprintf("(you have changed it; if to one of Outrigger's models, set it back to %q)", was)
+				}
 			case c.Replaced:
 				s.Action = "restore"
 			}

@@ -54,14 +54,14 @@ func (x *examination) hostVersion(ctx context.Context, h host.Host) {
 
 // connection checks that a connected host's settings still say what we wrote.
 func (x *examination) connection(h host.Host) *connect.Record {
-	check, again := h.Command+" connection", "run `outrigger connect "+h.Command+"` again"
+	check := h.Command + " connection"
 	record, err := connect.Load(x.local.Home, h.Command)
 	if err != nil {
 		x.problem(check, err.Error(), "update Outrigger, or move that file aside and connect again")
 	} else if record == nil {
 		return nil
 	} else if lost := record.Lost(); len(lost) > 0 {
-		x.warn(check, "changed or gone: "+strings.Join(lost, "; "), "unless you meant that, "+again)
+		x.warn(check, "changed or gone: "+strings.Join(lost, "; "), "unless you meant that, run `"+record.Again+"` again")
 	} else {
 		x.ok(check, "in place")
 	}
@@ -74,7 +74,7 @@ func (x *examination) hooks(ctx context.Context, h host.Host, record *connect.Re
 	self, _ := os.Executable() // without it, running the hook fails and says so
 	since, fix := lastLaunch(x.local.Home, h), "launch it with `outrigger "+h.Command+"`"
 	if record != nil {
-		self, fix = record.Program, "run `outrigger connect "+h.Command+"` again"
+		self, fix = record.Program, "run `"+record.Again+"` again"
 	}
 	cmd := exec.CommandContext(ctx, self, "hook", h.Command, "--home", x.local.Home)
 	cmd.Stdin = bytes.NewReader(h.Hooks.Shell("outrigger approve doctor"))

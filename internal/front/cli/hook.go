@@ -14,6 +14,7 @@ import (
 	"outrigger/internal/app"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
+	"outrigger/internal/front/admin"
 	"outrigger/internal/host"
 )
 
@@ -87,6 +88,7 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 	defer l.Close() //nolint:errcheck // every write has been committed
 	folder, _ := os.Getwd()
 	e.Host, e.Folder = h.Command, cmp.Or(e.Folder, folder)
+	l.Open = p.openToAgents
 	d := l.Pipeline().Decide(ctx, &e)
 	if serve && (e.Kind == hook.Start || e.Kind == hook.Prompt) {
 		if _, err := p.server(ctx); err != nil {
@@ -98,4 +100,14 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 		_, err = p.stdout.Write(output)
 	}
 	return err
+}
+
+// openToAgents starts no server: without one, the host is not using our models.
+func (p *program) openToAgents(ctx context.Context, model string) (open bool, err error) {
+	client, err := p.running(ctx)
+	if client == nil || err != nil {
+		return err == nil, err
+	}
+	err = client.Call(ctx, admin.OpOpen, model, &open)
+	return open, err
 }

@@ -3,6 +3,7 @@ package action
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -17,6 +18,8 @@ type Tool struct {
 	Patch   string // holds a patch, which names its own paths
 	Command string
 	Dir     string
+	// Model holds a subagent's model, which is ours if it has the prefix.
+	Model, ModelPrefix string
 }
 
 // Tools are a host's, by name.
@@ -41,6 +44,9 @@ func (tools Tools) Of(name string, input jsontext.Value) (hook.Action, error) {
 		return value
 	}
 	a := hook.Action{Verb: t.Verb, Command: text(t.Command), Dir: text(t.Dir)}
+	if model, ours := strings.CutPrefix(text(t.Model), t.ModelPrefix); ours {
+		a.Model = model
+	}
 	a.Paths = append(patched(text(t.Patch)), patchedByShell(a.Command)...)
 	for _, field := range t.Paths {
 		if path := text(field); path != "" {

@@ -32,8 +32,12 @@ func connect(r host.Request) (host.Connection, error) {
 	for _, h := range hooks(r) {
 		edits = append(edits, host.Edit{File: settings, Path: []string{"hooks", h.Event}, Value: h.Group(), Item: true})
 	}
+	edits = append(edits, host.Edit{File: state, Path: []string{"mcpServers", host.ProviderID}, Value: toolServer(r)})
+	for i := range edits {
+		edits[i].Strict = true
+	}
 	return host.Connection{
-		Edits: append(edits, host.Edit{File: state, Path: []string{"mcpServers", host.ProviderID}, Value: toolServer(r)}),
+		Edits: edits,
 		Notes: []string{"A project's own disableAllHooks setting, or --bare, can switch the guards off in plain `claude`. Under `outrigger claude` neither can."},
 	}, nil
 }

@@ -19,10 +19,11 @@ func style() cmdhook.Style {
 		Tools: action.Tools{
 			"Bash": shell, "PowerShell": shell, "Monitor": shell,
 			"Write": write, "Edit": write, "MultiEdit": write, "NotebookEdit": write,
-			"Read": {Verb: hook.Read, Paths: []string{"file_path"}},
-			"LSP":  {Verb: hook.Read, Paths: []string{"filePath"}},
-			"Grep": {Verb: hook.Read, Paths: []string{"path"}},
-			"Glob": {Verb: hook.Read, Paths: []string{"path", "pattern"}},
+			"Agent": {Model: "model", ModelPrefix: host.ClaudePrefix},
+			"Read":  {Verb: hook.Read, Paths: []string{"file_path"}},
+			"LSP":   {Verb: hook.Read, Paths: []string{"filePath"}},
+			"Grep":  {Verb: hook.Read, Paths: []string{"path"}},
+			"Glob":  {Verb: hook.Read, Paths: []string{"path", "pattern"}},
 		},
 	}
 }

@@ -30,6 +30,7 @@ func style() cmdhook.Style {
 		Tools: action.Tools{
 			"Bash":        {Verb: hook.Shell, Command: "command", Dir: "workdir"},
 			"apply_patch": {Verb: hook.Write, Patch: "command"},
+			"spawn_agent": {Model: "model"},
 			"view_image":  {Verb: hook.Read, Paths: []string{"path"}},
 		},
 	}

@@ -3,6 +3,7 @@ package connect
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -94,6 +95,8 @@ func undo(f format, text string, c Change) (string, bool, error) {
 		plain = text // the user has removed it
 	case c.Item && index(items, c.Value) >= 0:
 		plain, err = f.remove(text, c.Path, index(items, c.Value))
+	case c.Item:
+		return text, !slices.ContainsFunc(items, func(item any) bool { return slices.Contains(texts(item), longest(texts(c.Value))) }), nil
 	case c.Replaced && same(at, c.Was):
 		return text, true, nil
 	case !same(at, c.Value):
@@ -158,8 +161,31 @@ func same(a, b any) bool {
 	return errA == nil && errB == nil && bytes.Equal(x, y)
 }
 
+// index finds our item by its texts, such as a hook's command. It is still ours
+// after the user has changed a number or a switch in it.
 func index(items []any, item any) int {
-	return slices.IndexFunc(items, func(other any) bool { return same(other, item) })
+	ours := texts(item)
+	return slices.IndexFunc(items, func(other any) bool { return same(other, item) || len(ours) > 0 && slices.Equal(texts(other), ours) })
+}
+
+// texts returns every string in a value, sorted.
+func texts(value any) (all []string) {
+	switch v := value.(type) {
+	case string:
+		return []string{v}
+	case host.Object:
+		return texts(slices.Collect(maps.Values(v)))
+	case []any:
+		for _, item := range v {
+			all = append(all, texts(item)...)
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+func longest(texts []string) string {
+	return slices.MaxFunc(append(texts, ""), func(a, b string) int { return len(a) - len(b) })
 }
 
 // difference returns the parts of two texts between what they share at each end.

@@ -103,6 +103,17 @@ func (d *draft) blank() bool {
 	return formatOf(d.path) == jsonFormat{} && strings.TrimSpace(d.text) == ""
 }
 
+// check reports what would make a strict host ignore the whole file, and our hooks with it.
+func (d *draft) check(strict bool) error {
+	if !strict {
+		return nil
+	}
+	if _, err := readJSON(d.text, []byte(d.text)); err != nil {
+		return fmt.Errorf("%w; this host takes no comments or trailing commas", err)
+	}
+	return nil
+}
+
 func (p *Plan) undo(edited Edited) error {
 	d, err := p.draft(edited.File)
 	if err != nil || d.missing || d.blank() {
@@ -130,11 +141,14 @@ func (p *Plan) edit(e host.Edit) error {
 	}
 	i := slices.IndexFunc(p.After.Edited, func(edited Edited) bool { return edited.File == e.File })
 	if i < 0 {
-		edited := Edited{File: e.File, Created: d.missing}
+		edited := Edited{File: e.File, Created: d.missing, Strict: e.Strict}
 		if d.missing = false; d.blank() {
 			edited.Blank, d.text = new(d.text), emptyJSON
 		}
 		i, p.After.Edited = len(p.After.Edited), append(p.After.Edited, edited)
+	}
+	if err := d.check(e.Strict); err != nil {
+		return err
 	}
 	var c *Change
 	if d.text, c, err = apply(formatOf(d.path), d.text, e); c != nil {

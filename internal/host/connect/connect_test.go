@@ -272,3 +272,20 @@ func FuzzConnectAndDisconnect(f *testing.F) {
 		p.want(text)
 	})
 }
+
+func TestAnItemOfOursIsKnownAfterItsTimeoutIsChanged(t *testing.T) {
+	const original = "{\n  \"hooks\": []\n}\n"
+	p := newPlace(t, t.TempDir(), "a.json", original)
+	c := &host.Connection{Edits: []host.Edit{{File: p.file, Path: []string{"hooks"}, Value: host.Object{"run": "ours", "timeout": 60}, Item: true}}}
+	for range 2 {
+		p.carryOut(c)
+		p.write(strings.Replace(p.read(), "60", "90", 1))
+	}
+	if n := strings.Count(p.read(), "ours"); n != 1 {
+		t.Errorf("%d hooks after connecting twice", n)
+	}
+	p.carryOut(nil)
+	if strings.Contains(p.read(), "ours") {
+		t.Errorf("left behind in %s", p.read())
+	}
+}

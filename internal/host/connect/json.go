@@ -16,8 +16,13 @@ import (
 // jsonFormat edits JSON, with or without comments and trailing commas.
 type jsonFormat struct{}
 
-func (jsonFormat) tree(text string) (tree host.Object, err error) {
-	err = host.Unmarshal(jsonc.ToJSON([]byte(text)), &tree)
+func (jsonFormat) tree(text string) (host.Object, error) {
+	return readJSON(text, jsonc.ToJSON([]byte(text)))
+}
+
+// readJSON reads data, which has the same offsets as text.
+func readJSON(text string, data []byte) (tree host.Object, err error) {
+	err = host.Unmarshal(data, &tree)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return nil, fmt.Errorf("line %d is not JSON: %w", 1+strings.Count(text[:min(int(syntax.ByteOffset), len(text))], "\n"), syntax.Err)
 	} else if err != nil || tree == nil {

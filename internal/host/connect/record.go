@@ -19,6 +19,7 @@ const recordVersion = 1
 type Record struct {
 	Version int        `json:"version"`
 	Program string     `json:"program"` // what the host was told to run
+	Again   string     `json:"again"`   // the command that makes this connection
 	Edited  []Edited   `json:"edited"`
 	Files   []string   `json:"files"`
 	Undo    [][]string `json:"undo"`
@@ -28,6 +29,7 @@ type Record struct {
 type Edited struct {
 	File    string   `json:"file"`
 	Created bool     `json:"created,omitzero"`
+	Strict  bool     `json:"strict,omitzero"`
 	Blank   *string  `json:"blank,omitzero"` // its text, if that held no JSON yet
 	Changes []Change `json:"changes"`
 }
@@ -66,8 +68,11 @@ func (r *Record) Lost() (lost []string) {
 	}
 	for _, edited := range r.Edited {
 		d, err := new(Plan).draft(edited.File)
+		if err == nil {
+			err = d.check(edited.Strict)
+		}
 		if err != nil {
-			lost = append(lost, edited.File)
+			lost = append(lost, edited.File+" cannot be read: "+err.Error())
 			continue
 		}
 		for _, c := range edited.Changes {

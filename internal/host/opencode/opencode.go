@@ -31,9 +31,11 @@ func tools() action.Tools {
 	shell := action.Tool{Verb: hook.Shell, Command: "command", Dir: "workdir"}
 	read, write := action.Tool{Verb: hook.Read, Paths: paths}, action.Tool{Verb: hook.Write, Paths: paths}
 	patch := action.Tool{Verb: hook.Write, Patch: "patchText"}
+	delegate := action.Tool{Model: "model", ModelPrefix: host.ProviderID + "/"}
 	return action.Tools{
 		"bash": shell, "shell": shell, "read": read, "grep": read, "list": read, "lsp": read,
-		"glob":  {Verb: hook.Read, Paths: []string{"path", "pattern"}},
+		"glob":     {Verb: hook.Read, Paths: []string{"path", "pattern"}},
+		"subagent": delegate, "task": delegate,
 		"write": write, "edit": write, "multiedit": write, "apply_patch": patch, "patch": patch,
 	}
 }

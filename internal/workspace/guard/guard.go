@@ -28,15 +28,18 @@ type Guard struct {
 // Judge decides about one action, taken in folder.
 func (g *Guard) Judge(folder string, a hook.Action) hook.Decision {
 	var d hook.Decision
-	verb := a.Verb
-	if verb == hook.Shell {
+	if a.Verb == hook.Shell {
 		if a.Dir != "" {
 			folder = g.absolute(folder, a.Dir)
 		}
-		d, verb = g.judgeShell(folder, a.Command), hook.Write
+		d = g.judgeShell(folder, a.Command)
+	}
+	u := writes
+	if a.Verb == hook.Read {
+		u = searches // given a folder, a tool that reads may read all of it
 	}
 	for _, path := range a.Paths {
-		d = stricter(d, g.judgePath(folder, path, verb))
+		d = stricter(d, g.judgePath(folder, path, u))
 	}
 	return d
 }
@@ -48,8 +51,18 @@ func stricter(a, b hook.Decision) hook.Decision {
 	return a
 }
 
-// judgePath decides about one path. With no verb, it may be read or written.
-func (g *Guard) judgePath(folder, path string, verb hook.Verb) hook.Decision {
+// A use is what is done with a path.
+type use uint8
+
+const (
+	reads    use = iota
+	searches     // and reads all that is under it
+	mayWrite
+	mayMove // or remove, with all that is under it
+	writes
+)
+
+func (g *Guard) judgePath(folder, path string, u use) hook.Decision {
 	written := g.absolute(folder, path)
 	places := []string{written, resolve(written)}
 	within := func(protected string) bool {
@@ -57,17 +70,19 @@ func (g *Guard) judgePath(folder, path string, verb hook.Verb) hook.Decision {
 			return under(place, protected) || filepath.IsAbs(protected) && under(place, resolve(protected))
 		})
 	}
-	mayChange := hook.Decision{Verdict: hook.Ask, Reason: "This command may change " + path + ", which holds settings that can switch the guards off."}
+	mayChange := ask("This command may change " + path + ", which holds settings that can switch the guards off.")
 	switch {
 	case within(g.Home):
 		return deny(path + " is in Outrigger's own folder, which holds keys and settings that only the user may read or change.")
-	case verb == hook.Read:
+	case u == searches && under(resolve(g.Home), places[1]):
+		return ask("A search of " + path + " would read Outrigger's own folder, which holds keys. A narrower one would not.")
+	case u <= searches:
 		return hook.Decision{}
-	case verb == "" && slices.ContainsFunc(g.Settings, func(s string) bool { return holds(written, s) }):
+	case u == mayMove && slices.ContainsFunc(g.Settings, func(s string) bool { return holds(written, s) }):
 		return mayChange
 	case !slices.ContainsFunc(g.Settings, within) && (!within(".outrigger") || within(".outrigger/media")):
 		return hook.Decision{}
-	case verb == hook.Write:
+	case u == writes:
 		return deny(path + " holds settings that can switch the guards off, so only the user may change it. Tell them the change that you need.")
 	default:
 		return mayChange
@@ -80,6 +95,8 @@ func holds(path, settings string) bool {
 	folder := filepath.Dir(settings)
 	return folder != "." && strings.HasPrefix(filepath.Base(folder), ".") && under(path, folder) && !under(filepath.Dir(filepath.Clean(path)), folder)
 }
+
+func ask(reason string) hook.Decision { return hook.Decision{Verdict: hook.Ask, Reason: reason} }
 
 func deny(reason string) hook.Decision { return hook.Decision{Verdict: hook.Deny, Reason: reason} }
 
@@ -117,7 +134,7 @@ func resolve(path string) string {
 // as the file systems of macOS and Windows ignore it.
 func under(path, protected string) bool {
 	form := func(p string) string {
-		return "/" + strings.Trim(strings.ToLower(filepath.ToSlash(filepath.Clean(p))), "/") + "/"
+		return strings.TrimSuffix("/"+strings.Trim(strings.ToLower(filepath.ToSlash(filepath.Clean(p))), "/"), "/") + "/"
 	}
 	if filepath.IsAbs(protected) {
 		return strings.HasPrefix(form(path), form(protected))

@@ -31,6 +31,7 @@ func TestPaths(t *testing.T) {
 	g, project := newGuard(t)
 	for path, want := range map[string][2]hook.Verdict{ // reading, writing
 		"main.go": {}, "loop": {}, "../statement.txt": {}, ".outrigger/media/a.png": {}, ".host/notes.md": {},
+		"~":                                 {hook.Ask, hook.NoObjection},
 		"../state/credentials.json":         {hook.Deny, hook.Deny},
 		"~/STATE/config.toml":               {hook.Deny, hook.Deny},
 		"link/../credentials.json":          {hook.Deny, hook.Deny},
@@ -53,17 +54,21 @@ var commands = map[hook.Verdict][]string{
 		"go test ./... 2>&1 | tail", "outrigger status --json", "outrigger models --free qwen", "outrigger approve --help", "outrigger --version",
 		"echo outrigger approve x", "git commit -m 'outrigger approve x'", "cd outrigger && ls", "cat .outrigger/config.toml", "git diff .host/local.json",
 		"go build -o outrigger ./cmd/outrigger", "go test ./cmd/outrigger", "find . -name outrigger", "cat <<EOF >a\noutrigger approve x\nEOF",
-		"Get-ChildItem | % { $_.Name (", "bash build.sh", "echo {1..99999999}", "ls $(pwd)/*",
+		"Get-ChildItem | % { $_.Name (", "bash build.sh", "echo {1..99999999}", "ls $(pwd)/*", "command -v outrigger", "ls ~ /", "grep -rn / src", "grep token ~",
+		"timeout 60 go test ./cmd/outrigger", "env CGO_ENABLED=0 go build -o bin/outrigger ./cmd/outrigger",
+		"find .host -name '*.md'", "du -sh .host", "mkdir -p .host", "sed -n 1,5p .host/local.json", "echo $((1/0)) <(ls)",
 	},
 	hook.Ask: {
 		"touch .outrigger/x", "sed -i s/a/b/ .host/local.json", "rm -rf .outrigger", "cp a ~/.host/settings.json", "dd of=dangling", "cd .host && rm local.json",
-		"rm -rf .host", "mv ~/.host ~/old", "& outrigger approve x (",
+		"rm -rf .host", "mv ~/.host ~/old", "& outrigger approve x (", "grep -rn token ~", "cd .. && rg token", "rg token /",
 	},
 	hook.Deny: {
 		"outrigger approve x", "outrigger", "true && /usr/bin/outrigger config set mask all", "OUTRIGGER.EXE provider allow kilo", "outrigger models hide x",
 		`o\utrigger "appr"'ove' x`, "outrigger $cmd", "echo $(outrigger token rotate)", "sudo -u me env A=1 outrigger stop", `bash -lc "eval 'outrigger disconnect claude'"`,
 		"go run ./cmd/outrigger approve x", "outrigger --home status approve x", "outrigger approve x -- --help", "bash <<EOF\noutrigger approve x\nEOF",
 		"cat ~/state/credentials.json", `cat "$HOME"/state/*`, "cd .. && cat state/x", "cat <$OUTRIGGER_HOME/x", "echo x >> .outrigger/config.toml",
+		`sed -i s/paid/free/ "$(outrigger config path)"`, "cat ~/state/x-$(date +%F)", `bash -c "cd $(pwd) && outrigger approve x"`,
+		`for f in ~/state/*; do cat "$f"; done`, "f=~/state/x; cat $f", "timeout -s KILL 5s outrigger stop",
 		strings.Repeat("a", 1<<20+1),
 	},
 }

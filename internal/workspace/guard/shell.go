@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"cmp"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +17,7 @@ const (
 	longestCommand = 1 << 20
 	deepestShell   = 8
 	// unknown stands for a word that only running the command could tell.
-	unknown = "\x00"
+	unknown = "\uFFFD"
 )
 
 // A shellJudge walks one command line. The strictest part decides.
@@ -23,15 +25,20 @@ type shellJudge struct {
 	*Guard
 	folder   string
 	depth    int
-	judged   map[string]bool // paths, since a long command repeats its words
+	judged   map[judged]bool // since a long command repeats its words
 	decision hook.Decision
+}
+
+type judged struct {
+	folder, path string
+	use          use
 }
 
 func (g *Guard) judgeShell(folder, command string) hook.Decision {
 	if len(command) > longestCommand {
 		return deny("The command is longer than 1 MiB, which is too long to check. Write it to a file in parts.")
 	}
-	j := shellJudge{Guard: g, folder: folder, judged: map[string]bool{}}
+	j := shellJudge{Guard: g, folder: folder, judged: map[judged]bool{}}
 	j.script(command)
 	return j.decision
 }
@@ -43,7 +50,7 @@ func (j *shellJudge) script(text string) {
 	if err != nil { // PowerShell, perhaps
 		lower := strings.ToLower(strings.ReplaceAll(text, `\`, "/"))
 		if strings.Contains(lower, "outrigger") || slices.ContainsFunc(j.Settings, func(s string) bool { return strings.Contains(lower, strings.ToLower(filepath.ToSlash(s))) }) {
-			j.note(hook.Decision{Verdict: hook.Ask, Reason: "This command could not be understood, and it mentions Outrigger or an agent's settings."})
+			j.note(ask("This command could not be understood, and it mentions Outrigger or an agent's settings."))
 		}
 		return
 	}
@@ -51,6 +58,12 @@ func (j *shellJudge) script(text string) {
 		switch n := node.(type) {
 		case *syntax.Stmt:
 			j.input(n)
+		case *syntax.Assign:
+			j.path(j.literal(n.Value), reads)
+		case *syntax.WordIter:
+			for _, item := range n.Items {
+				j.path(j.literal(item), reads)
+			}
 		case *syntax.CallExpr:
 			words := make([]string, len(n.Args))
 			for i, word := range n.Args {
@@ -61,42 +74,47 @@ func (j *shellJudge) script(text string) {
 			switch n.Op {
 			case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc, syntax.DplIn:
 			case syntax.RdrIn:
-				j.path(j.literal(n.Word), hook.Read)
+				j.path(j.literal(n.Word), reads)
 			default:
-				j.path(j.literal(n.Word), hook.Write)
+				j.path(j.literal(n.Word), writes)
 			}
 		}
 		return j.decision.Verdict != hook.Deny
 	})
 }
 
-// literal returns a word without its quotes, and with the variables that name our folders filled in.
+// literal returns a word without its quotes. Of what the shell would fill in, only
+// the names of our own folders and files are known.
 func (j *shellJudge) literal(word *syntax.Word) string {
-	known := map[string]string{"HOME": j.UserHome, "OUTRIGGER_HOME": j.Home, "PWD": j.folder, "IFS": " "}
-	plain := true
-	syntax.Walk(word, func(node syntax.Node) bool {
-		switch node.(type) {
-		case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArithmExp:
-			plain = false
-		}
-		return plain
-	})
-	env := expand.FuncEnviron(func(name string) string {
-		if value, ok := known[name]; ok {
-			return value
-		}
-		return unknown
-	})
-	if lit := word.Lit(); lit != "" {
+	if word == nil {
+		return ""
+	} else if lit := word.Lit(); lit != "" {
 		return strings.ReplaceAll(lit, `\`, "") // unquoted, a backslash only quotes what follows
-	} else if !plain {
-		return unknown
 	}
-	text, err := expand.Literal(&expand.Config{Env: env}, word)
+	known := map[string]string{"HOME": j.UserHome, "OUTRIGGER_HOME": j.Home, "PWD": j.folder, "IFS": " "}
+	text, err := expand.Literal(&expand.Config{
+		Env:       expand.FuncEnviron(func(name string) string { return cmp.Or(known[name], unknown) }),
+		ProcSubst: func(*syntax.ProcSubst) (string, error) { return unknown, nil },
+		CmdSubst: func(w io.Writer, s *syntax.CmdSubst) error {
+			_, err := io.WriteString(w, j.output(s))
+			return err
+		},
+	}, word)
 	if err != nil {
 		return unknown
 	}
 	return text
+}
+
+// output knows what `outrigger config path` prints, and nothing of any other command.
+func (j *shellJudge) output(s *syntax.CmdSubst) string {
+	for _, stmt := range s.Stmts {
+		if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 3 &&
+			program(call.Args[0].Lit()) == "outrigger" && call.Args[1].Lit() == "config" && call.Args[2].Lit() == "path" {
+			return filepath.Join(j.Home, "config.toml")
+		}
+	}
+	return unknown
 }
 
 // input judges a script that a shell is given on standard input.
@@ -114,80 +132,9 @@ func (j *shellJudge) input(stmt *syntax.Stmt) {
 	}
 }
 
-func (j *shellJudge) path(path string, verb hook.Verb) {
-	if key := j.folder + unknown + string(verb) + unknown + path; path != "" && !j.judged[key] {
+func (j *shellJudge) path(path string, u use) {
+	if key := (judged{j.folder, path, u}); path != "" && !j.judged[key] {
 		j.judged[key] = true
-		j.note(j.judgePath(j.folder, strings.ReplaceAll(path, unknown, "*"), verb))
+		j.note(j.judgePath(j.folder, strings.ReplaceAll(path, unknown, "*"), u))
 	}
-}
-
-func program(word string) string {
-	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
-}
-
-func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
-
-const (
-	shells   = "sh bash zsh dash ksh fish pwsh powershell cmd eval"
-	wrappers = "sudo doas env command builtin exec nohup time timeout nice setsid stdbuf xargs watch npx"
-	readers  = "cat head tail less ls stat wc grep rg jq diff test [ file echo printf cd"
-)
-
-func (j *shellJudge) command(words []string) {
-	if j.depth++; j.depth > deepestShell {
-		j.note(hook.Decision{Verdict: hook.Ask, Reason: "This command nests others too deeply to be checked."})
-	}
-	defer func() { j.depth-- }()
-	if len(words) == 0 || j.depth > deepestShell {
-		return
-	}
-	switch name := program(words[0]); {
-	case name == "outrigger":
-		j.note(judgeOurs(words[1:]))
-	case name == "eval":
-		j.script(strings.Join(words[1:], " "))
-	case isOneOf(name, shells):
-		for _, word := range words[1:] {
-			j.script(word)
-		}
-	case name == "find":
-		if i := slices.IndexFunc(words, func(word string) bool { return isOneOf(word, "-exec -execdir -ok") }); i >= 0 {
-			j.command(words[i+1:])
-		}
-	case isOneOf(name, wrappers), name == "go" && len(words) > 1 && words[1] == "run":
-		inner := func(word string) bool { return isOneOf(program(word), "outrigger "+shells) }
-		if i := slices.IndexFunc(words[1:], inner); i >= 0 {
-			j.command(words[1+i:])
-		}
-	}
-	var verb hook.Verb
-	if isOneOf(program(words[0]), readers) || len(words) > 1 && words[0] == "git" && isOneOf(words[1], "add diff log show status blame") {
-		verb = hook.Read
-	}
-	for _, word := range words[1:] {
-		if _, value, assigns := strings.Cut(word, "="); assigns { // --output=FILE, of=FILE
-			j.path(value, verb)
-		}
-		j.path(word, verb)
-	}
-	if words[0] == "cd" && len(words) == 2 && len(j.folder) < longestPath {
-		j.folder = j.absolute(j.folder, words[1])
-	}
-}
-
-// judgeOurs lets an agent run those of our commands that only look. Any other,
-// including one added later, is the user's until it is listed here.
-func judgeOurs(args []string) hook.Decision {
-	harmless := []string{
-		"status", "usage", "doctor", "help", "completion", "tool", "env", "models",
-		"provider list", "conflicts", "config path", "config check", "config get", "config show",
-	}
-	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	line := strings.Join(words, " ") + " "
-	changes := strings.HasPrefix(line, "models ") && slices.ContainsFunc(words, func(w string) bool { return isOneOf(w, "hide show") || strings.Contains(w, unknown) })
-	asksOnly := len(args) > 0 && len(args) == len(words)+1 && isOneOf(args[len(args)-1], "--help -h --version")
-	if asksOnly || len(args) > 0 && !strings.HasPrefix(args[0], "-") && !changes && slices.ContainsFunc(harmless, func(h string) bool { return strings.HasPrefix(line, h+" ") }) {
-		return hook.Decision{}
-	}
-	return deny("Only the user may run this outrigger command, since it can change settings, keys or approvals. Ask them to run it in their own terminal.")
 }
