@@ -43,6 +43,7 @@ type App struct {
 	Ledger    *ledger.Ledger
 	Router    *route.Router
 	Gateway   *gateway.Gateway
+	Local     *Local // under the settings in force
 
 	state   atomic.Pointer[State]
 	closers []func() error
@@ -110,6 +111,11 @@ func (a *App) open() error {
 	a.Gateway = gateway.New(gateway.Options{
 		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey), Log: a.Log,
 	})
+
+	a.Local = NewLocal(a.Home)
+	a.Local.Settings = func() (*config.Settings, error) { return a.State().Settings, nil }
+	a.Local.Overview = a.Overview
+	a.closers = append(a.closers, a.Local.Close)
 	return nil
 }
 

@@ -19,21 +19,28 @@ import (
 // mostLines bounds each list in a tool's answer, which the model pays to read.
 const mostLines = 40
 
-// A reporter words the gateway's state for a model.
-type reporter struct {
-	settings *config.Settings
-	overview func(context.Context) (Overview, error)
+// survey returns what both tools word for a model.
+func (l *Local) survey(ctx context.Context) (*config.Settings, Overview, error) {
+	settings, err := l.Settings()
+	if err != nil {
+		return nil, Overview{}, err
+	}
+	o, err := l.Overview(ctx)
+	if err != nil {
+		err = fmt.Errorf("the gateway cannot be reached: %w", err)
+	}
+	return settings, o, err
 }
 
-func (r reporter) status(ctx context.Context, caller tool.Caller, _ struct{}) (string, error) {
+func (l *Local) status(ctx context.Context, caller tool.Caller, _ struct{}) (string, error) {
+	settings, o, err := l.survey(ctx)
+	if err != nil {
+		return "", err
+	}
 	var b strings.Builder
-	features := r.settings.Features.All()
+	features := settings.Features.All()
 	on := slices.DeleteFunc(slices.Sorted(maps.Keys(features)), func(name string) bool { return !features[name] })
 	fmt.Fprintf(&b, "Features on: %s\nConversation: %s\n", strings.Join(on, ", "), cmp.Or(caller.Conversation, "unknown"))
-	o, err := r.overview(ctx)
-	if err != nil {
-		return "", fmt.Errorf("the gateway cannot be reached: %w", err)
-	}
 	classes := map[catalog.Class]int{}
 	for _, e := range o.Menu {
 		if e.Model != nil {
@@ -79,14 +86,14 @@ type modelsInput struct {
 	Search string `json:"search,omitempty" jsonschema:"Words that the name must contain"`
 }
 
-func (r reporter) models(ctx context.Context, _ tool.Caller, in modelsInput) (string, error) {
-	o, err := r.overview(ctx)
+func (l *Local) models(ctx context.Context, _ tool.Caller, in modelsInput) (string, error) {
+	settings, o, err := l.survey(ctx)
 	if err != nil {
-		return "", fmt.Errorf("the gateway cannot be reached: %w", err)
+		return "", err
 	}
 	words := strings.Fields(strings.ToLower(in.Search))
 	offered := slices.DeleteFunc(o.Menu, func(e route.Entry) bool {
-		return e.Model != nil && e.Model.Tools == catalog.No || !e.OpenToAgents(r.settings) ||
+		return e.Model != nil && e.Model.Tools == catalog.No || !e.OpenToAgents(settings) ||
 			slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(e.ID), word) })
 	})
 	var b strings.Builder

@@ -31,7 +31,7 @@ func golden(t *testing.T, path, text string) {
 }
 
 func TestWhatWeInjectHasBeenReviewed(t *testing.T) {
-	surface, err := app.Surface(t.Context(), config.Default())
+	surface, err := app.Surface(config.Default())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +47,7 @@ func TestTheToolReferenceIsCurrent(t *testing.T) {
 	page, _ := os.ReadFile(path)
 	text, _, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), marker)
 	text += marker
-	for _, tool := range app.Tools(config.Default(), nil) {
+	for _, tool := range app.NewLocal(t.TempDir()).Tools() {
 		if _, known := config.Default().Features.All()[tool.Feature]; !known {
 			t.Errorf("%s is gated by %q, which is no feature", tool.Name, tool.Feature)
 		}

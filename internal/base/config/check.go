@@ -36,6 +36,9 @@ func (r *reader) check(s *Settings) {
 			r.fail([]string{"timeouts", key}, "must be longer than zero")
 		}
 	}
+	r.checkGuard(&s.Guard)
+	r.checkCheckpoints(&s.Checkpoints)
+	r.checkGraph(&s.Graph)
 	for name, p := range s.Providers {
 		r.checkProvider([]string{"providers", name}, &p)
 		s.Providers[name] = p

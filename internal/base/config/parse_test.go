@@ -157,6 +157,10 @@ func TestTheManualNamesEverySettingAndItsExamplesAreValid(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, feature := range []string{"guards", "checkpoints", "graph"} { // whose pages hold their own settings
+		page, _ := os.ReadFile("../../../docs/" + feature + ".md")
+		data = append(data, page...)
+	}
 	manual := strings.ReplaceAll(string(data), "\r\n", "\n")
 	var walk func(reflect.Type)
 	walk = func(typ reflect.Type) {

@@ -21,26 +21,14 @@ type Settings struct {
 	Routing      Routing             `toml:"routing"`
 	Models       Models              `toml:"models"`
 	Features     Features            `toml:"features"`
+	Guard        Guard               `toml:"guard"`
+	Checkpoints  Checkpoints         `toml:"checkpoints"`
+	Graph        Graph               `toml:"graph"`
 	Providers    map[string]Provider `toml:"providers"`
 	Groups       map[string]Group    `toml:"groups"`
 
 	source *Document // what was parsed, for locating mistakes; nil for the defaults
 }
-
-// Features switches parts of the product on and off, with their tools.
-type Features struct {
-	Status             bool `toml:"status"`
-	SubagentModels     bool `toml:"subagent_models"`
-	ConflictProtection bool `toml:"conflict_protection"`
-}
-
-// All returns each feature's key, and whether it is on.
-func (f Features) All() map[string]bool {
-	return map[string]bool{"status": f.Status, "subagent_models": f.SubagentModels, "conflict_protection": f.ConflictProtection}
-}
-
-// On reports whether the feature with that key is on.
-func (f Features) On(key string) bool { return f.All()[key] }
 
 // Timeouts bound the waiting for providers.
 type Timeouts struct {
@@ -130,7 +118,10 @@ func Default() *Settings {
 		Listen:       "127.0.0.1:8941",
 		DefaultModel: "auto",
 		Mask:         "training",
-		Features:     Features{Status: true, SubagentModels: true, ConflictProtection: true},
+		Features:     allFeatures(),
+		Guard:        defaultGuard(),
+		Checkpoints:  defaultCheckpoints(),
+		Graph:        defaultGraph(),
 		Timeouts: Timeouts{
 			FirstOutput: Duration{90 * time.Second},
 			Stall:       Duration{90 * time.Second},

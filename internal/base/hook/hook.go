@@ -36,7 +36,18 @@ type Call struct {
 	Input  jsontext.Value
 	Failed bool
 	Action
+	Impact Impact // at BeforeTool, set by the guard for the steps after it
 }
+
+// An Impact is the most that a call may do to the user's files.
+type Impact uint8
+
+// The impacts.
+const (
+	MayChange Impact = iota // whatever is not known to be one of the others
+	OnlyLooks
+	Risky // it may destroy work, so it deserves a checkpoint of its own
+)
 
 // An Action is what a call does, in no host's words. The zero value is a call of
 // which we know nothing.

@@ -25,8 +25,9 @@ type Step struct {
 
 // A Standing is one section of standing context. Empty text means that it does not apply.
 type Standing struct {
-	Name string
-	Text func(context.Context, *Event) (string, error)
+	Name     string
+	Guidance string // the fixed words in Text, for the surface report
+	Text     func(context.Context, *Event) (string, error)
 }
 
 // A Pipeline decides events, for every host alike.

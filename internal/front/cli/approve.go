@@ -17,7 +17,7 @@ func (p *program) approveCommand() *cobra.Command {
 		Short: "Permit once a call that an agent could not ask about, or list those that wait",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := local()
+			l, err := p.local()
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,7 +38,7 @@ func (p *program) commands() []*cobra.Command {
 			launchers = append(launchers, p.launchCommand(h))
 		}
 	}
-	return append(launchers,
+	return slices.Concat(launchers, p.guardCommands(), p.checkpointCommands(), p.graphCommands(), []*cobra.Command{
 		p.connectCommand(),
 		p.disconnectCommand(),
 		p.envCommand(),
@@ -56,7 +57,7 @@ func (p *program) commands() []*cobra.Command {
 		p.mcpCommand(),
 		p.hookCommand(),
 		p.approveCommand(),
-	)
+	})
 }
 
 func (p *program) run(ctx context.Context, args []string) int {

@@ -49,7 +49,7 @@ func (p *program) doctorCommand() *cobra.Command {
 		Short: "Check the settings, stores, server, providers, hosts and hooks",
 		Long:  "Check the settings, stores, server, providers, hosts and hooks, and say how to fix what\nis wrong. It asks no model, so it spends nothing. Exits 1 if there is a problem.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := local()
+			l, err := p.local()
 			if err != nil {
 				return err
 			}

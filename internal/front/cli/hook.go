@@ -12,9 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/app"
-	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
-	"outrigger/internal/front/admin"
 	"outrigger/internal/host"
 )
 
@@ -64,11 +62,6 @@ func homeFlag(cmd *cobra.Command) {
 	})
 }
 
-func local() (*app.Local, error) {
-	home, err := config.Home()
-	return app.NewLocal(home), err
-}
-
 func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 	input, err := io.ReadAll(io.LimitReader(p.stdin, longestEvent+1))
 	if err != nil {
@@ -81,14 +74,13 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 	if err != nil || e.Kind == "" {
 		return err
 	}
-	l, err := local()
+	l, err := p.local()
 	if err != nil {
 		return err
 	}
 	defer l.Close() //nolint:errcheck // every write has been committed
 	folder, _ := os.Getwd()
 	e.Host, e.Folder = h.Command, cmp.Or(e.Folder, folder)
-	l.Open = p.openToAgents
 	d := l.Pipeline().Decide(ctx, &e)
 	if serve && (e.Kind == hook.Start || e.Kind == hook.Prompt) {
 		if _, err := p.server(ctx); err != nil {
@@ -100,14 +92,4 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 		_, err = p.stdout.Write(output)
 	}
 	return err
-}
-
-// openToAgents starts no server: without one, the host is not using our models.
-func (p *program) openToAgents(ctx context.Context, model string) (open bool, err error) {
-	client, err := p.running(ctx)
-	if client == nil || err != nil {
-		return err == nil, err
-	}
-	err = client.Call(ctx, admin.OpOpen, model, &open)
-	return open, err
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -14,25 +13,8 @@ import (
 	"outrigger/internal/app"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/tool"
-	"outrigger/internal/front/admin"
 	"outrigger/internal/front/mcp"
 )
-
-// tools returns the tools that are on under these settings.
-func (p *program) tools(settings *config.Settings) tool.Table {
-	return app.Tools(settings, func(ctx context.Context) (o app.Overview, err error) {
-		err = p.ask(ctx, admin.OpOverview, struct{}{}, &o)
-		return o, err
-	}).Enabled(settings.Features.On)
-}
-
-func (p *program) loadTools() (tool.Table, error) {
-	_, settings, err := loadSettings()
-	if err != nil {
-		return nil, err
-	}
-	return p.tools(settings), nil
-}
 
 func (p *program) toolCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "tool", Short: "List and call the tools that agents get"}
@@ -43,8 +25,8 @@ func (p *program) toolCommand() *cobra.Command {
 func (p *program) toolListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the tools that are on",
-		RunE: func(*cobra.Command, []string) error {
-			tools, err := p.loadTools()
+		RunE: p.withLocal(func(_ *cobra.Command, _ []string, l *app.Local) error {
+			tools, err := l.EnabledTools()
 			if err != nil {
 				return err
 			}
@@ -55,7 +37,7 @@ func (p *program) toolListCommand() *cobra.Command {
 				}
 				table(w, rows)
 			})
-		},
+		}),
 	}
 	p.jsonFlag(cmd)
 	homeFlag(cmd)
@@ -67,8 +49,8 @@ func (p *program) toolCallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "call NAME [INPUT]", Short: "Call a tool with a JSON object, or with - to read that from standard input",
 		Args: cobra.RangeArgs(1, 2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			tools, err := p.loadTools()
+		RunE: p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) error {
+			tools, err := l.EnabledTools()
 			if err != nil {
 				return err
 			}
@@ -91,7 +73,7 @@ func (p *program) toolCallCommand() *cobra.Command {
 					fmt.Fprintln(w, plain(strings.TrimSuffix(line, "\n")))
 				}
 			})
-		},
+		}),
 	}
 	folder, _ := os.Getwd() // without one, a tool that needs a folder says so
 	cmd.Flags().StringVar(&caller.Conversation, "conversation", "", "the conversation that makes the call")
@@ -105,12 +87,12 @@ func (p *program) toolCallCommand() *cobra.Command {
 func (p *program) toolSurfaceCommand() *cobra.Command {
 	return p.jsonFlag(&cobra.Command{
 		Use: "surface", Short: "Show the bytes of schema and guidance that a model is sent",
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			_, settings, err := loadSettings()
 			if err != nil {
 				return err
 			}
-			surface, err := app.Surface(cmd.Context(), settings)
+			surface, err := app.Surface(settings)
 			if err != nil {
 				return err
 			}
@@ -128,28 +110,23 @@ func (p *program) toolSurfaceCommand() *cobra.Command {
 func (p *program) mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Serve the tools over MCP on standard input and output",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := local()
-			if err != nil {
-				return err
-			}
-			defer l.Close() //nolint:errcheck // it only reads
+		RunE: p.withLocal(func(cmd *cobra.Command, _ []string, l *app.Local) error {
 			settings, err := l.Settings()
 			if err != nil {
 				return err
 			}
 			var mu sync.Mutex
-			current := func() tool.Table { // a mistake in the file leaves the last good settings
+			l.Settings = func() (*config.Settings, error) { // a mistake in the file leaves the last good settings
 				mu.Lock()
 				defer mu.Unlock()
 				if fresh, err := config.Load(l.Home); err == nil {
 					settings = fresh
 				}
-				return p.tools(settings)
+				return settings, nil
 			}
 			folder, _ := os.Getwd() // without one, a tool that needs a folder says so
-			return mcp.New(mcp.Options{Version: p.version, Folder: folder, Local: l, Tools: current}).Stdio(cmd.Context(), p.stdin, p.stdout)
-		},
+			return mcp.New(mcp.Options{Version: p.version, Folder: folder, Local: l, Tools: l.EnabledTools}).Stdio(cmd.Context(), p.stdin, p.stdout)
+		}),
 	}
 	homeFlag(cmd)
 	return cmd

@@ -24,7 +24,7 @@ type Options struct {
 	Version string
 	Folder  string // where a call runs, unless its conversation says otherwise
 	Local   *app.Local
-	Tools   func() tool.Table // those that are now on
+	Tools   func() (tool.Table, error) // those that are now on
 }
 
 // A Server offers the tools that are on, and keeps its clients' lists current.
@@ -84,8 +84,12 @@ func (s *Server) watch(ctx context.Context) {
 func (s *Server) refresh() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	tools, err := s.Tools()
+	if err != nil {
+		return // each call says what is wrong
+	}
 	var names []string
-	for _, t := range s.Tools() {
+	for _, t := range tools {
 		name := tool.Prefix + t.Name
 		if names = append(names, name); !slices.Contains(s.offered, name) {
 			l := t.Listing()
@@ -101,7 +105,11 @@ func (s *Server) refresh() {
 // call looks the tool up afresh, so that it runs under the settings now in force.
 func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 	var text string
-	t, err := s.Tools().Find(req.Params.Name)
+	var t tool.Tool
+	tools, err := s.Tools()
+	if err == nil {
+		t, err = tools.Find(req.Params.Name)
+	}
 	if err == nil {
 		text, err = t.Call(ctx, s.caller(ctx, req.Params.Meta), jsontext.Value(req.Params.Arguments))
 	}

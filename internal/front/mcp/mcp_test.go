@@ -49,7 +49,9 @@ func exercise(t *testing.T, connect func(*testing.T, *mcp.Server) sdk.Transport)
 	})}
 	local := app.NewLocal(t.TempDir())
 	defer local.Close()
-	server := mcp.New(mcp.Options{Folder: "/start", Local: local, Tools: func() tool.Table { return table.Enabled(func(string) bool { return !off.Load() }) }})
+	server := mcp.New(mcp.Options{Folder: "/start", Local: local, Tools: func() (tool.Table, error) {
+		return table.Enabled(func(string) bool { return !off.Load() }), nil
+	}})
 	changed := make(chan struct{}, 8)
 	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { changed <- struct{}{} },

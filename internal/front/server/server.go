@@ -94,8 +94,6 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &server{address: listener.Addr().String(), stop: stop}
-	local := app.NewLocal(a.Home)
-	defer local.Close() //nolint:errcheck // it only reads
 	web := &http.Server{
 		Handler: &door{
 			server: s,
@@ -103,7 +101,7 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 			models: api.New(api.Options{Gateway: a.Gateway, Router: a.Router, Catalog: a.Catalog, Log: a.Log}),
 			admin:  admin.New(a, s),
 			tools: sync.OnceValue(func() http.Handler {
-				return mcp.New(mcp.Options{Version: a.Version, Local: local, Tools: a.Tools}).HTTP(ctx)
+				return mcp.New(mcp.Options{Version: a.Version, Local: a.Local, Tools: a.Local.EnabledTools}).HTTP(ctx)
 			}),
 		},
 		ReadHeaderTimeout: 30 * time.Second,

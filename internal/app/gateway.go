@@ -1,0 +1,68 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"outrigger/internal/base/hook"
+	"outrigger/internal/base/tool"
+	"outrigger/internal/gateway/ledger"
+	"outrigger/internal/gateway/route"
+)
+
+// An Overview is what the server knows that tools report.
+type Overview struct {
+	Menu    []route.Entry
+	Routing route.Status
+	Recent  []ledger.Attempt // newest first
+}
+
+// Overview returns the state of the gateway.
+func (a *App) Overview(ctx context.Context) (Overview, error) {
+	const attempts = 200
+	recent, err := a.Ledger.Recent(ctx, attempts)
+	slices.Reverse(recent)
+	return Overview{Menu: a.Router.Menu(ctx, false), Routing: a.Router.Status(), Recent: recent}, err
+}
+
+// gatewayFeature is what an agent learns of the gateway, and may do with it.
+func (l *Local) gatewayFeature() feature {
+	return feature{
+		tools: tool.Table{
+			tool.Declare(tool.Tool{
+				Name: "status", Effect: tool.Reads, Feature: "status",
+				Description: "Show Outrigger's state: features that are on, usable routes, cooldowns, allowances, spending, " +
+					"and how this conversation recovered from provider failures. Use it when replies are slow or failing.",
+			}, l.status),
+			tool.Declare(tool.Tool{
+				Name: "models", Effect: tool.Reads, Feature: "subagent_models",
+				Description: "List the models that a subagent may use, with price class, window, abilities and health.",
+			}, l.models),
+		},
+		steps:    []hook.Step{{Name: "check of a subagent's model", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.spending}},
+		standing: []hook.Standing{{Name: "subagent-models", Guidance: subagentGuidance, Text: l.subagentModels}},
+	}
+}
+
+func (l *Local) spending(ctx context.Context, e *hook.Event) (hook.Decision, error) {
+	if !strings.Contains(e.Call.Model, "/") { // only a route can be paid without the user's say
+		return hook.Decision{}, nil
+	}
+	if open, err := l.Open(ctx, e.Call.Model); open || err != nil {
+		return hook.Decision{}, err
+	}
+	return hook.Decision{Verdict: hook.Ask, Reason: e.Call.Model + " is a paid model that the user has not named for agents. " +
+		"Leave the model out, or take one from outrigger_models."}, nil
+}
+
+const subagentGuidance = "Where you can choose a subagent's model, the tool outrigger_models lists the choices. " +
+	"Without a reason to choose, leave the default."
+
+func (l *Local) subagentModels(_ context.Context, e *hook.Event) (string, error) {
+	settings, err := l.Settings()
+	if err != nil || !settings.Features.SubagentModels || e.Parent != "" {
+		return "", err
+	}
+	return subagentGuidance, nil
+}

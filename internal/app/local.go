@@ -1,0 +1,105 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"outrigger/internal/base/config"
+	"outrigger/internal/base/conversation"
+	"outrigger/internal/base/hook"
+	"outrigger/internal/base/tool"
+)
+
+// Local is the part of the product that needs no server. It opens nothing until
+// that is used, because a hook runs before every tool call.
+type Local struct {
+	Home string
+	// Settings reads the file once. A process that lasts replaces it with a
+	// function that gives the settings now in force.
+	Settings      func() (*config.Settings, error)
+	Conversations func() (*conversation.Store, error)
+
+	// These ask what only the server knows.
+	Open     func(ctx context.Context, model string) (bool, error) // may an agent choose this model?
+	Overview func(context.Context) (Overview, error)
+
+	mu    sync.Mutex
+	parts map[string]io.Closer
+}
+
+// NewLocal returns the local parts of a home.
+func NewLocal(home string) *Local {
+	l := &Local{Home: home, parts: map[string]io.Closer{}}
+	l.Settings = sync.OnceValues(func() (*config.Settings, error) { return config.Load(home) })
+	l.Conversations = func() (*conversation.Store, error) {
+		return part(l, "conversations", func() (*conversation.Store, error) { return conversation.Open(home) })
+	}
+	return l
+}
+
+// part opens something on first use, and keeps it until l closes. A failure is not
+// remembered. The function open must not ask for another part.
+func part[T io.Closer](l *Local, name string, open func() (T, error)) (T, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if opened, ok := l.parts[name]; ok {
+		return opened.(T), nil
+	}
+	opened, err := open()
+	if err == nil {
+		l.parts[name] = opened
+	}
+	return opened, err
+}
+
+// Close closes what was opened.
+func (l *Local) Close() (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, opened := range l.parts {
+		err = errors.Join(err, opened.Close())
+	}
+	clear(l.parts)
+	return err
+}
+
+// A feature is one subject's share of the tool table and of the hook pipeline.
+// Declaring one does no work.
+type feature struct {
+	tools    tool.Table
+	steps    []hook.Step
+	standing []hook.Standing
+}
+
+// features is the order of the tools that a model sees, and of every hook's steps.
+func (l *Local) features() []feature {
+	return []feature{l.guardFeature(), l.gatewayFeature(), l.checkpointFeature(), l.graphFeature()}
+}
+
+// Tools returns every tool, on or off.
+func (l *Local) Tools() (all tool.Table) {
+	for _, f := range l.features() {
+		all = append(all, f.tools...)
+	}
+	return all
+}
+
+// EnabledTools returns the tools whose features are on.
+func (l *Local) EnabledTools() (tool.Table, error) {
+	settings, err := l.Settings()
+	if err != nil {
+		return nil, err
+	}
+	return l.Tools().Enabled(settings.Features.On), nil
+}
+
+// Pipeline returns the steps of every hook.
+func (l *Local) Pipeline() *hook.Pipeline {
+	p := &hook.Pipeline{Store: l.Conversations}
+	for _, f := range l.features() {
+		p.Steps, p.Standing = append(p.Steps, f.steps...), append(p.Standing, f.standing...)
+	}
+	return p
+}
