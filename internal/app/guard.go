@@ -7,6 +7,7 @@ import (
 
 	"outrigger/internal/base/hook"
 	"outrigger/internal/workspace/guard"
+	"outrigger/internal/workspace/shield"
 )
 
 func (l *Local) guardFeature() feature {
@@ -29,3 +30,7 @@ func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
 	}
 	return g.Judge(e.Folder, e.Call.Action), nil
 }
+
+// Shielded returns a function that says whether a slash path is a credential file,
+// whose content no tool may show.
+func (l *Local) Shielded(string) (func(path string) bool, error) { return shield.Credential, nil }
