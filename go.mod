@@ -34,6 +34,7 @@ require (
 	github.com/a-h/templ v0.3.1118 // indirect
 	github.com/alexaandru/go-sitter-forest/c_sharp v1.9.6 // indirect
 	github.com/alexaandru/go-sitter-forest/swift v1.9.5 // indirect
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/charmbracelet/x/etag v0.2.0 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect

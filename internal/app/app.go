@@ -106,7 +106,7 @@ func (a *App) open() error {
 	if err != nil {
 		return err
 	}
-	a.closers = append(a.closers, a.Router.Close, a.watch())
+	a.closers = append(a.closers, a.Router.Close)
 
 	a.Gateway = gateway.New(gateway.Options{
 		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey), Log: a.Log,
@@ -115,7 +115,7 @@ func (a *App) open() error {
 	a.Local = NewLocal(a.Home)
 	a.Local.Settings = func() (*config.Settings, error) { return a.State().Settings, nil }
 	a.Local.Overview = a.Overview
-	a.closers = append(a.closers, a.Local.Close)
+	a.closers = append(a.closers, a.Local.Close, a.watch())
 	return nil
 }
 

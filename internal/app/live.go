@@ -68,7 +68,7 @@ func (a *App) apply(settings *config.Settings) (*State, error) {
 		return nil, err
 	}
 	access := stored.Access
-	if access.Person == "" || access.Agent == "" {
+	if access.Person == "" || access.Agent == "" || access.Console == "" {
 		access = a.State().Access // until the next command makes new ones
 	}
 	if access.Agent = cmp.Or(a.Token, access.Agent); access.Agent == access.Person {
@@ -110,6 +110,7 @@ func (a *App) watch() (stop func() error) {
 			select {
 			case <-tick:
 				a.Sync(nil)
+				a.expireCaptures()
 			case <-quit:
 				return
 			}
@@ -120,4 +121,12 @@ func (a *App) watch() (stop func() error) {
 		<-done
 		return nil
 	}
+}
+
+func (a *App) expireCaptures() {
+	var age time.Duration // switching capture off forgets everything
+	if c := a.State().Settings.Console; c.Capture {
+		age = c.CaptureFor.Duration
+	}
+	a.Gateway.Captures.Expire(age)
 }

@@ -75,7 +75,7 @@ type feature struct {
 
 // features is the order of the tools that a model sees, and of every hook's steps.
 func (l *Local) features() []feature {
-	return []feature{l.guardFeature(), l.gatewayFeature(), l.checkpointFeature(), l.graphFeature()}
+	return []feature{l.guardFeature(), l.gatewayFeature(), l.languageFeature(), l.checkpointFeature(), l.graphFeature()}
 }
 
 // Tools returns every tool, on or off.

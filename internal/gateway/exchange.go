@@ -27,6 +27,7 @@ type exchange struct {
 	emit     llm.Emit
 	tokens   int
 	settings *config.Settings
+	tap      *tap // of the present attempt; nil unless bodies are captured
 
 	suspected   map[string]dialect.Quirk // by route: quirks that its refusals suggest
 	adaptations int
@@ -48,7 +49,13 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	out := &gate{exchange: x, route: name, stream: x.req.Stream, watch: newWatchdog(x.limits(t), cancel)}
 	defer out.watch.stop()
 
-	shaped, err := x.shaper.Shape(x.req, to, out.add)
+	add := out.add
+	if x.settings.Console.Capture {
+		x.tap = new(tap)
+		add = x.tap.before(add)
+		defer x.keep(x.tap, t)
+	}
+	shaped, err := x.shaper.Shape(x.req, to, add)
 	if err != nil {
 		body := new(rawjson.Writer).Object("").Plain("message", err.Error()).End().Bytes
 		return route.Result{Err: &wire.Refusal{Status: http.StatusBadRequest, Body: string(body)}}
@@ -66,6 +73,9 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	if resp.StatusCode/100 != 2 {
 		body, _ := io.ReadAll(io.LimitReader(resp.Body, longestRefusal)) // the status says enough without it
 		refusal := &wire.Refusal{Status: resp.StatusCode, Body: string(body)}
+		if x.tap != nil {
+			x.tap.refusal = refusal.Body
+		}
 		result.Err, result.Adapted = refusal, x.adapt(name, shaped.Request, to, refusal)
 		return result
 	}
@@ -122,6 +132,9 @@ func (x *exchange) send(ctx context.Context, t route.Target, req *llm.Request, q
 	body := newBody(x.tokens)
 	defer body.release()
 	codecFor(t.Model.Protocol).WriteRequest(body.Writer, req, quirks)
+	if x.tap != nil {
+		x.tap.sent = strings.Join(body.Pieces(), "")
+	}
 	call := provider.Call{
 		Provider: t.Provider, Key: t.Key, Protocol: t.Model.Protocol, Conversation: req.Conversation,
 		Body: body.open, Length: body.Len(),

@@ -16,6 +16,7 @@ import (
 	"outrigger/internal/base/dialect"
 	"outrigger/internal/base/llm"
 	"outrigger/internal/base/secret"
+	"outrigger/internal/gateway/capture"
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
@@ -38,6 +39,8 @@ type Options struct {
 // A Gateway is safe for concurrent use.
 type Gateway struct {
 	Options
+	Captures capture.Log
+
 	shaper shape.Shaper
 }
 

@@ -30,6 +30,10 @@ func (r *reader) check(s *Settings) {
 		r.fail([]string{"default_model"}, `must name a model, such as "auto"`)
 	}
 	r.choose([]string{"language"}, &s.Language, "", "en", "zh")
+	r.choose([]string{"console", "theme"}, &s.Console.Theme, "", "light", "dark")
+	if len(s.ResponseLanguage) > 64 || strings.ContainsFunc(s.ResponseLanguage, unicode.IsControl) {
+		r.fail([]string{"response_language"}, `must be the name of a language, such as "English"`)
+	}
 	r.choose([]string{"mask"}, &s.Mask, "training", "all")
 	for key, d := range map[string]Duration{"first_output": s.Timeouts.FirstOutput, "stall": s.Timeouts.Stall, "reasoning": s.Timeouts.Reasoning} {
 		if d.Duration == 0 {

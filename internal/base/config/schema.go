@@ -21,6 +21,8 @@ func textual(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
+func isText(t reflect.Type) bool { return t.Kind() == reflect.String || textual(t) }
+
 // keys lists a struct's settings, in the order of its fields.
 func keys(t reflect.Type) (names []string) {
 	for f := range t.Fields() {
@@ -108,7 +110,6 @@ func ParseValue(path []string, text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	isText := func(t reflect.Type) bool { return t.Kind() == reflect.String || textual(t) }
 	switch {
 	case isText(t):
 		return text, nil

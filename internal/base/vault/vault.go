@@ -28,6 +28,7 @@ var ErrNoCredential = errors.New("no such credential is stored")
 type Access struct {
 	Person  string `json:"person,omitzero"`   // opens everything
 	Agent   string `json:"agent,omitzero"`    // opens models and tools only
+	Console string `json:"console,omitzero"`  // signs the sessions of browsers
 	MaskKey []byte `json:"mask_key,omitzero"` // makes placeholders stable but unguessable
 }
 
@@ -115,7 +116,7 @@ func (v *Vault) Access() (Access, error) {
 	if err != nil {
 		return Access{}, err
 	}
-	if a := c.Access; a.Person != "" && a.Agent != "" && len(a.MaskKey) > 0 {
+	if a := c.Access; a.Person != "" && a.Agent != "" && a.Console != "" && len(a.MaskKey) > 0 {
 		return a, nil
 	}
 	var made Access
@@ -138,7 +139,19 @@ func (v *Vault) RotateAgent() (token string, err error) {
 	return token, err
 }
 
+// RotateConsole ends the session of every browser.
+func (v *Vault) RotateConsole() error {
+	return v.change(func(c *Contents) error {
+		c.Access.Console = ""
+		c.Access.fill()
+		return nil
+	})
+}
+
 func (a *Access) fill() {
+	if a.Console == "" {
+		a.Console = "outrigger-console-" + rand.Text()
+	}
 	if a.Person == "" {
 		a.Person = "outrigger-person-" + rand.Text()
 	}

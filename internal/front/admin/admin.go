@@ -21,37 +21,46 @@ type Server interface {
 	Address() string
 	Active() int                      // model requests under way
 	Stop(ifIdle bool) (stopping bool) // returns at once
+	Console(Entry) (url string, err error)
 }
 
-type service struct {
+// A Service performs the operations. The console calls its methods directly.
+type Service struct {
 	app    *app.App
 	server Server
 	mux    *http.ServeMux
 }
 
-// New returns the handler of every operation.
-func New(a *app.App, server Server) http.Handler {
-	s := &service{app: a, server: server, mux: http.NewServeMux()}
+// New returns the service of an app.
+func New(a *app.App, server Server) *Service {
+	s := &Service{app: a, server: server, mux: http.NewServeMux()}
 	handle(s, daemon.OpSync, s.sync)
 	handle(s, daemon.OpStop, s.stop)
-	handle(s, OpStatus, s.status)
+	handle(s, OpStatus, inputless(s.Status))
 	handle(s, OpFlush, s.flush)
 	handle(s, OpAccess, s.access)
 	handle(s, OpRotate, s.rotate)
 	handle(s, OpLineup, s.lineup)
 	handle(s, OpOpen, s.open)
 	handle(s, OpOverview, s.overview)
-	handle(s, OpProviders, s.providers)
-	handle(s, OpProbe, s.probe)
-	handle(s, OpModels, s.models)
-	handle(s, OpTrial, s.trial)
-	return s.mux
+	handle(s, OpProviders, inputless(s.Providers))
+	handle(s, OpProbe, inputless(s.Probe))
+	handle(s, OpModels, s.Models)
+	handle(s, OpTrial, s.Trial)
+	handle(s, OpConsole, func(_ context.Context, in Entry) (string, error) { return server.Console(in) })
+	return s
 }
+
+func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // none is the input or output of an operation that has none.
 type none struct{}
 
-func handle[In, Out any](s *service, op string, do func(context.Context, In) (Out, error)) {
+func inputless[Out any](do func(context.Context) Out) func(context.Context, none) (Out, error) {
+	return func(ctx context.Context, _ none) (Out, error) { return do(ctx), nil }
+}
+
+func handle[In, Out any](s *Service, op string, do func(context.Context, In) (Out, error)) {
 	s.mux.HandleFunc("POST "+daemon.AdminPath+op, func(w http.ResponseWriter, r *http.Request) {
 		var in In
 		if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in, daemon.Encoding()); err != nil {

@@ -20,12 +20,12 @@ const (
 	OpOpen     = "open"     // takes a model, and answers whether an agent may choose it
 )
 
-func (s *service) open(ctx context.Context, model string) (bool, error) {
+func (s *Service) open(ctx context.Context, model string) (bool, error) {
 	entry, err := s.app.Router.Describe(ctx, model)
 	return err != nil || entry.OpenToAgents(s.app.State().Settings), nil // what nothing can serve costs nothing
 }
 
-func (s *service) overview(ctx context.Context, _ none) (app.Overview, error) {
+func (s *Service) overview(ctx context.Context, _ none) (app.Overview, error) {
 	return s.app.Overview(ctx)
 }
 
@@ -35,11 +35,11 @@ type Access struct {
 	Token string `json:"token"`
 }
 
-func (s *service) access(context.Context, none) (Access, error) {
+func (s *Service) access(context.Context, none) (Access, error) {
 	return Access{URL: "http://" + s.server.Address(), Token: s.app.State().Access.Agent}, nil
 }
 
-func (s *service) rotate(ctx context.Context, _ none) (Access, error) {
+func (s *Service) rotate(ctx context.Context, _ none) (Access, error) {
 	if s.app.Token != "" {
 		return Access{}, errors.New("the server takes its token from OUTRIGGER_TOKEN: change or unset that, and run `outrigger stop`")
 	}
@@ -60,7 +60,7 @@ type Lineup struct {
 	Wait                  time.Duration // the longest that a request may be held
 }
 
-func (s *service) lineup(ctx context.Context, in Choice) (Lineup, error) {
+func (s *Service) lineup(ctx context.Context, in Choice) (Lineup, error) {
 	settings := s.app.State().Settings
 	describe := func(name string) (host.Model, error) {
 		entry, err := s.app.Router.Describe(ctx, name)

@@ -1,9 +1,8 @@
 package admin
 
 import (
+	"cmp"
 	"context"
-	"strings"
-	"time"
 
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/provider"
@@ -39,7 +38,19 @@ type Provider struct {
 	catalog.Standing `json:",inline"`
 }
 
-func (s *service) providers(ctx context.Context, _ none) ([]Provider, error) {
+// Preset returns the provider's preset, which is the zero value if it has none.
+func (p Provider) Preset() *provider.Preset {
+	return cmp.Or(provider.FindPreset(p.Name), &provider.Preset{})
+}
+
+// PlanUnknown reports whether its models count as paid only because the user has
+// not said that they are free.
+func (p Provider) PlanUnknown() bool {
+	return p.Price == "" && (p.Preset().Name == "" || len(p.Keys) > 0 && len(p.Preset().Plan) > 0)
+}
+
+// Providers describes every provider, usable or not.
+func (s *Service) Providers(ctx context.Context) []Provider {
 	all, free := map[string]int{}, map[string]int{}
 	for _, m := range s.app.Catalog.Snapshot(ctx).Models {
 		if all[m.Provider]++; m.Class != catalog.Paid {
@@ -59,48 +70,8 @@ func (s *service) providers(ctx context.Context, _ none) ([]Provider, error) {
 		}
 		views = append(views, view)
 	}
-	return views, nil
+	return views
 }
 
-func (s *service) probe(ctx context.Context, _ none) ([]provider.Sighting, error) {
-	return s.app.Providers.Probe(ctx), nil
-}
-
-// A Listing asks for the catalog.
-type Listing struct {
-	Refresh bool // ask every directory first
-}
-
-// Models is the whole catalog, hidden rows too.
-type Models struct {
-	Rows     []Model
-	Problems []string // of directories whose latest answer was a failure
-}
-
-// A Model is a row of the catalog, with how its route has been doing.
-type Model struct {
-	Route         string `json:"route"`
-	catalog.Model `json:",inline"`
-	Health        string        `json:"health"`
-	Latency       time.Duration `json:"latency,omitzero"`
-	Until         time.Time     `json:"cooling_until,omitzero"`
-}
-
-func (s *service) models(ctx context.Context, in Listing) (out Models, err error) {
-	if in.Refresh {
-		_ = s.app.Catalog.Refresh(ctx) // each failure is in its provider's standing
-	}
-	for _, e := range s.app.Router.Menu(ctx, true) {
-		if e.Model != nil {
-			row := Model{Route: e.ID, Model: *e.Model, Health: e.Health, Latency: e.Latency, Until: e.Until}
-			row.Window = e.Window // the router may have learnt a smaller one
-			out.Rows = append(out.Rows, row)
-		}
-	}
-	for _, p := range s.app.Providers.All() {
-		if problem := s.app.Catalog.Standing(p.Name).Problem; problem != "" {
-			out.Problems = append(out.Problems, strings.ToValidUTF8(problem, "\uFFFD"))
-		}
-	}
-	return out, nil
-}
+// Probe says which providers can be reached.
+func (s *Service) Probe(ctx context.Context) []provider.Sighting { return s.app.Providers.Probe(ctx) }

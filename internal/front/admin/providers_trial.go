@@ -22,6 +22,9 @@ const (
 	replyTimeout = 3 * time.Minute
 )
 
+// TrialConversation is the conversation of the requests that test a model.
+const TrialConversation = "provider-test"
+
 // A Trial asks whether a provider works. It costs nothing unless it names a paid
 // model.
 type Trial struct{ Provider, Model string }
@@ -41,7 +44,8 @@ type Check struct {
 	Detail   string `json:"detail"`
 }
 
-func (s *service) trial(ctx context.Context, in Trial) (checks []Check, err error) {
+// Trial tests a provider, and ends its cooldowns.
+func (s *Service) Trial(ctx context.Context, in Trial) (checks []Check, err error) {
 	p := s.app.Providers.Get(in.Provider)
 	if p == nil {
 		return nil, provider.Unknown(s.app.State().Settings, in.Provider)
@@ -106,7 +110,7 @@ func bestFree(rows []*catalog.Model) string {
 }
 
 // tryKey makes the cheapest request that shows what becomes of one key of a pool.
-func (s *service) tryKey(ctx context.Context, p *provider.Provider, key provider.Key) (string, error) {
+func (s *Service) tryKey(ctx context.Context, p *provider.Provider, key provider.Key) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, keyTimeout)
 	defer cancel()
 	if p.Preset.Balance == "" {
@@ -123,12 +127,12 @@ func (s *service) tryKey(ctx context.Context, p *provider.Provider, key provider
 	return fmt.Sprintf("%s: $%.2f left", key.Label, dollars), nil
 }
 
-func (s *service) tryModel(ctx context.Context, name string) (time.Duration, error) {
+func (s *Service) tryModel(ctx context.Context, name string) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	began := time.Now()
 	err := s.app.Gateway.Complete(ctx, &llm.Request{
-		Model: name, Stream: true, MaxOutput: 64, Conversation: "provider-test",
+		Model: name, Stream: true, MaxOutput: 64, Conversation: TrialConversation,
 		Messages: []llm.Message{{Role: llm.User, Parts: []llm.Part{{Text: "Reply with the one word: ok"}}}},
 	}, func(llm.Event) error { return nil })
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -34,7 +34,8 @@ type Supply struct {
 	Models int    `json:"models"`
 }
 
-func (s *service) status(ctx context.Context, _ none) (Status, error) {
+// Status describes the server.
+func (s *Service) Status(ctx context.Context) Status {
 	state := s.app.State()
 	status := Status{
 		Running: true, Version: s.app.Version, URL: "http://" + s.server.Address(), PID: os.Getpid(), Offline: s.app.Offline,
@@ -55,10 +56,10 @@ func (s *service) status(ctx context.Context, _ none) (Status, error) {
 			status.Providers = append(status.Providers, Supply{p.Name, counts[p.Name]})
 		}
 	}
-	return status, nil
+	return status
 }
 
-func (s *service) sync(_ context.Context, in daemon.Sync) (daemon.Synced, error) {
+func (s *Service) sync(_ context.Context, in daemon.Sync) (daemon.Synced, error) {
 	if in.Offline && !s.app.Offline {
 		return daemon.Synced{}, errors.New("OUTRIGGER_OFFLINE is set, but the running server was started without it: run `outrigger stop`, then try again")
 	}
@@ -69,6 +70,6 @@ func (s *service) sync(_ context.Context, in daemon.Sync) (daemon.Synced, error)
 	return daemon.Synced{}, nil
 }
 
-func (s *service) stop(_ context.Context, in daemon.Stop) (bool, error) {
+func (s *Service) stop(_ context.Context, in daemon.Stop) (bool, error) {
 	return s.server.Stop(in.IfIdle), nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAnOfflineCommandHandsNothingToAnOnlineServer(t *testing.T) {
-	s := &service{app: &app.App{}} // never opened, so the test stays off the network
+	s := &Service{app: &app.App{}} // never opened, so the test stays off the network
 	_, err := s.sync(t.Context(), daemon.Sync{Offline: true, Variables: map[string]string{"LAB_KEY": "dummy"}})
 	if err == nil || !strings.Contains(err.Error(), "outrigger stop") {
 		t.Errorf("got %v", err)

@@ -6,6 +6,6 @@ import "context"
 // the ledger sees the latest. It takes and answers nothing.
 const OpFlush = "flush"
 
-func (s *service) flush(context.Context, none) (none, error) {
+func (s *Service) flush(context.Context, none) (none, error) {
 	return none{}, s.app.Ledger.Flush()
 }

@@ -46,6 +46,7 @@ func (p *program) commands() []*cobra.Command {
 		p.serveCommand(),
 		p.stopCommand(),
 		p.statusCommand(),
+		p.consoleCommand(),
 		p.doctorCommand(),
 		p.conflictsCommand(),
 		p.setupCommand(),

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/base/config"
-	"outrigger/internal/base/vault"
+	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/provider"
 )
 
@@ -152,61 +152,20 @@ func loadSettings() (home string, s *config.Settings, err error) {
 // changeSettings saves a change that leaves no mistake, and has any running server
 // apply it before returning.
 func (p *program) changeSettings(ctx context.Context, change func(*config.Document) error) error {
+	return p.manage(ctx, func(home manage.Home) error { return home.Edit(change) })
+}
+
+func (p *program) save(ctx context.Context, c manage.Changes) error {
+	return p.manage(ctx, func(home manage.Home) error { return home.Save(c) })
+}
+
+func (p *program) manage(ctx context.Context, change func(manage.Home) error) error {
 	home, err := config.Home()
-	if err != nil {
-		return err
+	if err == nil {
+		err = change(manage.Home(home))
 	}
-	err = config.Edit(home, func(d *config.Document) error {
-		if err := change(d); err != nil {
-			return err
-		}
-		s, err := d.Settings()
-		if err == nil {
-			err = provider.Check(s)
-		}
-		if err != nil {
-			return fmt.Errorf("nothing was changed, because the settings would be wrong:\n%w", err)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	_, err = p.running(ctx)
-	return err
-}
-
-// changes are settings to be saved together. A nil value removes one.
-type changes []change
-
-type change struct {
-	value any
-	path  []string
-}
-
-func (c *changes) set(value any, path ...string) { *c = append(*c, change{value, path}) }
-
-func (c changes) apply(d *config.Document) (err error) {
-	for i := 0; err == nil && i < len(c); i++ {
-		if c[i].value == nil {
-			err = d.Delete(c[i].path...)
-		} else {
-			err = d.Set(c[i].value, c[i].path...)
-		}
-	}
-	return err
-}
-
-// save saves changes. An answer about a plan is about the keys that are there now.
-func (p *program) save(ctx context.Context, c changes) error {
-	if err := p.changeSettings(ctx, c.apply); err != nil {
-		return err
-	}
-	home, err := config.Home()
-	for _, one := range c {
-		if err == nil && len(one.path) == 3 && one.path[0] == "providers" && one.path[2] == "price" {
-			err = vault.Open(home).SetPlan(one.path[1], vault.Plan{})
-		}
+	if err == nil {
+		_, err = p.running(ctx)
 	}
 	return err
 }

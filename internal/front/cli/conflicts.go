@@ -82,7 +82,7 @@ func (p *program) listConflicts(ctx context.Context, dshHome string, names []str
 
 func writeConflicts(w io.Writer, reports []conflict.Report) {
 	for _, r := range reports {
-		fmt.Fprintf(w, "%s: %s\n", plain(r.Profile), conflictSummary(r))
+		fmt.Fprintf(w, "%s: %s\n", plain(r.Profile), r.Summary())
 		for _, c := range r.Conflicts {
 			fmt.Fprintf(w, "  %s\n", plain(c.Notice()))
 			if !c.Since.IsZero() {
@@ -94,10 +94,6 @@ func writeConflicts(w io.Writer, reports []conflict.Report) {
 			fmt.Fprintf(w, "  Not scanned: %s\n", plain(skipped))
 		}
 	}
-}
-
-func conflictSummary(r conflict.Report) string {
-	return fmt.Sprintf("plugins %d, names %d, conflicts %d", r.Plugins, r.Names, len(r.Conflicts))
 }
 
 // repairBoot records a boot's repair, and tells the bundle what to do.

@@ -1,150 +1,37 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/app"
-	"outrigger/internal/base/config"
-	"outrigger/internal/base/store"
-	"outrigger/internal/front/admin"
+	"outrigger/internal/front/doctor"
 )
-
-// A diagnosis is the result of one check.
-type diagnosis struct {
-	Check  string `json:"check"`
-	Result string `json:"result"` // ok, warning or problem
-	Detail string `json:"detail"`
-	Fix    string `json:"fix,omitzero"`
-}
-
-// An examination gathers findings.
-type examination struct {
-	*program
-	local    *app.Local
-	findings []diagnosis
-}
-
-func (x *examination) ok(check, format string, args ...any) {
-	x.findings = append(x.findings, diagnosis{Check: check, Result: "ok", Detail: fmt.Sprintf(format, args...)})
-}
-
-func (x *examination) warn(check, detail, fix string) {
-	x.findings = append(x.findings, diagnosis{check, "warning", detail, fix})
-}
-
-func (x *examination) problem(check, detail, fix string) {
-	x.findings = append(x.findings, diagnosis{check, "problem", detail, fix})
-}
 
 func (p *program) doctorCommand() *cobra.Command {
 	return p.jsonFlag(&cobra.Command{
 		Use:   "doctor",
 		Short: "Check the settings, stores, server, providers, hosts and hooks",
 		Long:  "Check the settings, stores, server, providers, hosts and hooks, and say how to fix what\nis wrong. It asks no model, so it spends nothing. Exits 1 if there is a problem.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := p.local()
-			if err != nil {
-				return err
-			}
-			defer l.Close() //nolint:errcheck // it only reads
-			x := &examination{program: p, local: l}
-			x.settings()
-			x.stores(cmd.Context())
-			x.gateway(cmd.Context())
-			x.hosts(cmd.Context())
-			x.conflicts(cmd.Context())
-			if err := p.print(x.findings, x.write); err != nil {
-				return err
-			}
-			if slices.ContainsFunc(x.findings, func(f diagnosis) bool { return f.Result == "problem" }) {
+		RunE: p.withLocal(func(cmd *cobra.Command, _ []string, l *app.Local) error {
+			findings := doctor.Examine(cmd.Context(), l, p.server)
+			err := p.print(findings, func(w io.Writer) { writeFindings(w, findings) })
+			if err == nil && slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Result == "problem" }) {
 				return exitCode(1)
 			}
-			return nil
-		},
+			return err
+		}),
 	})
 }
 
-func (x *examination) write(w io.Writer) {
-	for _, f := range x.findings {
+func writeFindings(w io.Writer, findings []doctor.Finding) {
+	for _, f := range findings {
 		fmt.Fprintf(w, "%-8s %s: %s\n", f.Result, plain(f.Check), plain(f.Detail))
 		if f.Fix != "" {
 			fmt.Fprintf(w, "%-8s Fix: %s\n", "", plain(f.Fix))
 		}
-	}
-}
-
-func (x *examination) settings() {
-	if _, err := x.local.Settings(); err != nil {
-		x.problem("settings", err.Error(), "correct that line; `outrigger config check` lists every mistake")
-	} else {
-		x.ok("settings", "%s", config.Path(x.local.Home))
-	}
-}
-
-func (x *examination) stores(ctx context.Context) {
-	before := len(x.findings)
-	const fix = "check the folder's permissions and free space; if the file is damaged, run `outrigger stop` and move it aside"
-	if _, err := x.local.Conversations(); err != nil {
-		x.problem("stores", err.Error(), fix)
-	}
-	entries, _ := os.ReadDir(x.local.Home) // if it cannot be read, that has just been said
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".db" {
-			if err := store.Check(ctx, filepath.Join(x.local.Home, entry.Name())); err != nil {
-				x.problem("stores", err.Error(), fix)
-			}
-		}
-	}
-	if len(x.findings) == before {
-		x.ok("stores", "sound, in %s", x.local.Home)
-	}
-}
-
-// gateway starts the server if need be, which tests the port, and has it ask each
-// provider for its models.
-func (x *examination) gateway(ctx context.Context) {
-	var status admin.Status
-	var providers []admin.Provider
-	client, err := x.server(ctx)
-	for _, call := range []struct {
-		op      string
-		in, out any
-	}{{admin.OpModels, admin.Listing{Refresh: true}, new(admin.Models)}, {admin.OpProviders, nil, &providers}, {admin.OpStatus, nil, &status}} {
-		if err == nil {
-			err = client.Call(ctx, call.op, call.in, call.out)
-		}
-	}
-	if err != nil {
-		x.problem("server", err.Error(), "mend that, then run `outrigger serve` to watch it start")
-		return
-	}
-	x.ok("server", "version %s at %s", status.Version, status.URL)
-	for _, p := range providers {
-		switch check := "provider " + p.Name; {
-		case p.PlanLapsed:
-			x.warn(check, "it has a key that you have not said the plan of, so its models count as paid",
-				"run `outrigger provider add "+p.Name+" --price free --yes`, or with paid")
-		case p.Blocked != "" && p.Configured:
-			x.warn(check, "it is not in use", p.Blocked)
-		case p.Blocked != "":
-		case p.Problem != "":
-			x.problem(check, p.Problem, "check the network, the address and the key, then run `outrigger provider test "+p.Name+"`")
-		case p.Listed.IsZero():
-			x.ok(check, "%d models; it has no directory, so only `outrigger provider test %s` can reach it", p.Models, p.Name)
-		default:
-			x.ok(check, "reachable, with %d models", p.Models)
-		}
-	}
-	if status.Unserved != "" {
-		x.problem("default model", status.Unserved, "run `outrigger setup`, or `outrigger config set default_model NAME`")
-	} else {
-		x.ok("default model", "%s", status.Model)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/store"
 	"outrigger/internal/front/admin"
+	"outrigger/internal/front/doctor"
 	"outrigger/internal/host"
 )
 
@@ -65,7 +66,7 @@ func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, 
 	if err != nil {
 		return err
 	}
-	if err := writeLaunchFiles(request.Dir, append(launch.Files, host.File{Path: launchMark(request.Home, h)})); err != nil {
+	if err := writeLaunchFiles(request.Dir, append(launch.Files, host.File{Path: doctor.LaunchMark(request.Home, h)})); err != nil {
 		return err
 	}
 	for _, notice := range launch.Notices {
@@ -81,7 +82,7 @@ func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, 
 
 // hostRequest gathers what a host is attached to.
 func (p *program) hostRequest(ctx context.Context, h host.Host, choice admin.Choice, ownLogin bool) (host.Request, error) {
-	r := host.Request{OwnLogin: ownLogin, Getenv: os.Getenv, Version: sync.OnceValues(func() (string, error) { return hostVersion(ctx, h) })}
+	r := host.Request{OwnLogin: ownLogin, Getenv: os.Getenv, Version: sync.OnceValues(func() (string, error) { return doctor.HostVersion(ctx, h) })}
 	if ownLogin && choice != (admin.Choice{}) {
 		return r, usagef("--own-login leaves the models alone, so it cannot be given with one")
 	}
@@ -103,16 +104,6 @@ func (p *program) hostRequest(ctx context.Context, h host.Host, choice admin.Cho
 	r.URL, r.Token, r.Chosen, r.Wait = access.URL, access.Token, choice.Main != "", lineup.Wait
 	r.Main, r.Small, r.Subagent, r.Menu = lineup.Main, lineup.Small, lineup.Subagent, lineup.Menu
 	return r, err
-}
-
-func hostVersion(ctx context.Context, h host.Host) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	output, err := exec.CommandContext(ctx, h.Command, "--version").Output()
-	if err != nil {
-		return "", fmt.Errorf("`%s --version` failed, so install it with `%s`: %w", h.Command, h.Install, err)
-	}
-	return string(output), nil
 }
 
 // writeLaunchFiles also clears out old ones, since nothing of ours runs when a host exits.

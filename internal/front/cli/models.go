@@ -12,32 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"outrigger/internal/base/config"
 	"outrigger/internal/base/pattern"
 	"outrigger/internal/front/admin"
+	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/catalog"
 )
 
-// A modelFilter is what the user asked to see.
-type modelFilter struct {
-	words, providers                        []string
-	free, tools, images, reasoning, private bool
-	window                                  int
-}
-
-func (f *modelFilter) admits(m admin.Model) bool {
-	for _, word := range f.words {
-		if !pattern.Match("*"+word+"*", m.Route+" "+m.Name) {
-			return false
-		}
-	}
-	return (len(f.providers) == 0 || pattern.Any(f.providers, m.Provider)) && m.Window >= f.window &&
-		(!f.free || m.Class != catalog.Paid) && (!f.private || !m.Trains) && (!f.tools || m.Tools == catalog.Yes) &&
-		(!f.images || m.Images == catalog.Yes) && (!f.reasoning || m.Reasoning == catalog.Yes)
-}
-
 func (p *program) modelsCommand() *cobra.Command {
-	var filter modelFilter
+	var filter admin.Filter
 	var all, refresh, markdown bool
 	cmd := &cobra.Command{
 		Use: "models [WORD...]", Short: "List and search the models that can be used", Args: cobra.ArbitraryArgs,
@@ -47,19 +29,19 @@ A preset's paid models are hidden until you show them. A hidden model stays out 
 agents' menus and of "auto", but can always be used by its name.`,
 		Example: "  outrigger models --free --tools --min-window 128000\n  outrigger models --all kimi",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			filter.words, filter.free = args, filter.free || markdown
+			filter.Words, filter.Free = args, filter.Free || markdown
 			return p.listModels(cmd.Context(), &filter, all, refresh, markdown)
 		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&all, "all", "a", false, "include hidden models")
-	flags.StringSliceVarP(&filter.providers, "provider", "p", nil, "only those of these `providers`")
-	flags.BoolVar(&filter.free, "free", false, "only free and local models")
-	flags.BoolVar(&filter.tools, "tools", false, "only those known to call tools")
-	flags.BoolVar(&filter.images, "images", false, "only those known to read images")
-	flags.BoolVar(&filter.reasoning, "reasoning", false, "only those known to reason")
-	flags.BoolVar(&filter.private, "no-training", false, "leave out those that may train on or log prompts")
-	flags.IntVar(&filter.window, "min-window", 0, "only those known to hold so many `tokens`")
+	flags.StringSliceVarP(&filter.Providers, "provider", "p", nil, "only those of these `providers`")
+	flags.BoolVar(&filter.Free, "free", false, "only free and local models")
+	flags.BoolVar(&filter.Tools, "tools", false, "only those known to call tools")
+	flags.BoolVar(&filter.Images, "images", false, "only those known to read images")
+	flags.BoolVar(&filter.Reasoning, "reasoning", false, "only those known to reason")
+	flags.BoolVar(&filter.Private, "no-training", false, "leave out those that may train on or log prompts")
+	flags.IntVar(&filter.Window, "min-window", 0, "only those known to hold so many `tokens`")
 	flags.BoolVar(&refresh, "refresh", false, "ask every provider for its list first")
 	flags.BoolVar(&markdown, "markdown", false, "print the table of free models as Markdown")
 	p.jsonFlag(cmd).MarkFlagsMutuallyExclusive("json", "markdown")
@@ -70,7 +52,7 @@ agents' menus and of "auto", but can always be used by its name.`,
 	return cmd
 }
 
-func (p *program) listModels(ctx context.Context, filter *modelFilter, all, refresh, markdown bool) error {
+func (p *program) listModels(ctx context.Context, filter *admin.Filter, all, refresh, markdown bool) error {
 	var models admin.Models
 	if err := p.ask(ctx, admin.OpModels, admin.Listing{Refresh: refresh}, &models); err != nil {
 		return err
@@ -79,7 +61,7 @@ func (p *program) listModels(ctx context.Context, filter *modelFilter, all, refr
 	hidden := 0
 	for _, m := range models.Rows {
 		switch {
-		case !filter.admits(m):
+		case !filter.Admits(m):
 		case m.Hidden && !all:
 			hidden++
 		default:
@@ -210,7 +192,7 @@ func (p *program) setVisibility(ctx context.Context, verb string, patterns []str
 			patterns[i] = name + "/" + cmp.Or(rest, "*")
 		}
 	}
-	if err := p.changeSettings(ctx, func(d *config.Document) error { return editVisibility(d, verb, patterns) }); err != nil {
+	if err := p.manage(ctx, func(home manage.Home) error { return home.SetVisibility(verb, patterns) }); err != nil {
 		return err
 	}
 	var models admin.Models
@@ -225,24 +207,4 @@ func (p *program) setVisibility(ctx context.Context, verb string, patterns []str
 	}
 	p.notef("Models that match: %d shown, %d hidden.", count[false], count[true])
 	return nil
-}
-
-// editVisibility adds patterns to one list, and takes those that they cover out of
-// both, so that the latest command has its way.
-func editVisibility(d *config.Document, verb string, patterns []string) error {
-	s, err := d.Settings()
-	if err != nil {
-		return err
-	}
-	var c changes
-	for key, before := range map[string][]string{"hide": s.Models.Hide, "show": s.Models.Show} {
-		list := slices.DeleteFunc(slices.Clone(before), func(old string) bool { return pattern.Any(patterns, old) })
-		if key == verb {
-			list = append(list, patterns...)
-		}
-		if !slices.Equal(list, before) {
-			c.set(list, "models", key)
-		}
-	}
-	return c.apply(d)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -13,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/base/config"
-	"outrigger/internal/base/vault"
 	"outrigger/internal/front/admin"
+	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/provider"
 )
 
@@ -110,7 +109,7 @@ func writeProviders(w io.Writer, views []admin.Provider) {
 		if v.State == provider.Ready {
 			models, free = strconv.Itoa(v.Models), strconv.Itoa(v.FreeModels)
 		}
-		rows = append(rows, []string{v.Name, string(v.State), keyLabels(v.Keys), models, free, trainingLabel(v.Trains), newFinding(v).preset.Offer["en"]})
+		rows = append(rows, []string{v.Name, string(v.State), keyLabels(v.Keys), models, free, trainingLabel(v.Trains), v.Preset().Offer["en"]})
 	}
 	if len(views) > 0 {
 		table(w, rows)
@@ -140,7 +139,7 @@ or use a server on this machine. With --no, switch any provider off.`,
 			if err != nil {
 				return err
 			}
-			if err := p.save(cmd.Context(), changes{{!refuse, []string{"providers", name, "allowed"}}}); err != nil {
+			if err := p.save(cmd.Context(), manage.Changes{}.With(!refuse, "providers", name, "allowed")); err != nil {
 				return err
 			}
 			return p.reportProvider(cmd.Context(), name)
@@ -216,40 +215,20 @@ func (p *program) providerRemove() *cobra.Command {
 	return cmd
 }
 
-// removeProvider does not need the settings to be right, since the provider may be
-// what is wrong with them.
 func (p *program) removeProvider(ctx context.Context, name, keyID string, onlyKey bool) error {
-	home, err := config.Home()
-	if err != nil {
-		return err
-	}
 	if onlyKey {
-		if removed, err := vault.Open(home).Remove(name, cmp.Or(keyID, "?")); err != nil || removed == 0 {
-			return cmp.Or(err, fmt.Errorf("%s has no stored key with that id: `outrigger provider list` shows the ids", name))
+		if err := p.manage(ctx, func(home manage.Home) error { return home.RemoveKey(name, keyID) }); err != nil {
+			return err
 		}
 		return p.reportProvider(ctx, name)
 	}
-	written := false
-	err = p.changeSettings(ctx, func(d *config.Document) error {
-		written = d.Has("providers", name)
-		return d.Delete("providers", name)
+	return p.manage(ctx, func(home manage.Home) error {
+		left, err := home.Remove(name, func() (admin.Provider, error) { return p.describeProvider(ctx, name) })
+		if len(left) > 0 {
+			p.notef("%s still has a key in %s, so it is switched off instead.", name, keyLabels(left))
+		} else if err == nil {
+			p.notef("Removed the settings and stored keys of %s.", name)
+		}
+		return err
 	})
-	if err != nil {
-		return err
-	}
-	removed, err := vault.Open(home).Remove(name, "")
-	if err != nil {
-		return err
-	}
-	switch v, err := p.describeProvider(ctx, name); {
-	case err != nil:
-		return err
-	case len(v.Keys) > 0: // it would come straight back
-		p.notef("%s still has a key in %s, so it is switched off instead.", v.Title, keyLabels(v.Keys))
-		return p.save(ctx, changes{{false, []string{"providers", name, "allowed"}}})
-	case !written && removed == 0:
-		return fmt.Errorf("there is nothing to remove for %q: `outrigger provider list` shows what is set up", name)
-	}
-	p.notef("Removed the settings and stored keys of %s.", name)
-	return nil
 }

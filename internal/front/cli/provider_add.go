@@ -5,32 +5,27 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"strings"
-	"time"
 
-	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/vault"
-	"outrigger/internal/front/admin"
+	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/provider"
 )
 
-const loginTimeout = 15 * time.Minute
-
 // An addition is what the flags of `provider add` say.
 type addition struct {
-	settings                     map[string]*string // by key in the provider's table
-	keyStdin, allow, trains, yes bool
+	manage.Addition
+	keyStdin, yes bool
 }
 
 func (p *program) providerAdd() *cobra.Command {
-	a := addition{settings: map[string]*string{}}
+	var a addition
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Add a key to a preset, or add any compatible server", Args: cobra.ExactArgs(1),
 		Long: `Add a provider, or change one. Each further key joins the provider's pool.
@@ -46,27 +41,27 @@ because other programs and the shell's history would see it.`,
 		},
 	}
 	flags := cmd.Flags()
-	a.settings["base_url"] = flags.String("url", "", "the server's base `address`, often ending in /v1")
-	a.settings["protocol"] = flags.String("protocol", "", "the `API` that it speaks: chat, responses or messages")
-	a.settings["key_env"] = flags.String("key-env", "", "read the key from this `variable`")
-	a.settings["key_command"] = flags.String("key-command", "", "get the key by running this `command`")
-	a.settings["price"] = flags.String("price", "", "your `plan` there: free or paid")
-	a.settings["region"] = flags.String("region", "", "the `site` that your key is from: cn or global")
-	a.settings["account"] = flags.String("account", "", "your account `id`, for Cloudflare")
+	flags.StringVar(&a.URL, "url", "", "the server's base `address`, often ending in /v1")
+	flags.StringVar(&a.Protocol, "protocol", "", "the `API` that it speaks: chat, responses or messages")
+	flags.StringVar(&a.KeyEnv, "key-env", "", "read the key from this `variable`")
+	flags.StringVar(&a.KeyCommand, "key-command", "", "get the key by running this `command`")
+	flags.StringVar(&a.Price, "price", "", "your `plan` there: free or paid")
+	flags.StringVar(&a.Region, "region", "", "the `site` that your key is from: cn or global")
+	flags.StringVar(&a.Account, "account", "", "your account `id`, for Cloudflare")
 	flags.BoolVar(&a.keyStdin, "key-stdin", false, "read the key from standard input")
-	flags.BoolVar(&a.trains, "trains", false, "it trains on or logs prompts, so mask secrets for it")
-	flags.BoolVar(&a.allow, "allow", false, "use it even if it trains on or logs prompts")
+	flags.BoolVar(&a.Trains, "trains", false, "it trains on or logs prompts, so mask secrets for it")
+	flags.BoolVar(&a.Allow, "allow", false, "use it even if it trains on or logs prompts")
 	flags.BoolVarP(&a.yes, "yes", "y", false, "ask nothing; this agrees to nothing either")
 	cmd.MarkFlagsMutuallyExclusive("key-env", "key-command", "key-stdin")
 	return cmd
 }
 
 func (p *program) addProvider(ctx context.Context, name string, a addition) error {
-	home, settings, err := loadSettings()
+	_, settings, err := loadSettings()
 	if err != nil {
 		return err
 	}
-	if *a.settings["base_url"] == "" {
+	if a.URL == "" {
 		if _, err := knownProvider(settings, name); err != nil {
 			return err
 		}
@@ -80,35 +75,13 @@ func (p *program) addProvider(ctx context.Context, name string, a addition) erro
 	if a.yes {
 		d.replies = nil
 	}
-	key, err := a.readKey(d, newFinding(before))
-	if err != nil {
+	if a.Key, err = a.readKey(d, newFinding(before)); err != nil {
 		return err
 	}
-	if a.moves(before) && len(before.Keys) > 0 && before.Configured {
-		return fmt.Errorf("%s has keys that were given for %s, and must not go to another server: "+
-			"choose another name, or run `outrigger provider remove %[1]s` first", name, before.URL)
-	}
-	if err := p.changeSettings(ctx, a.changes(newFinding(before)).apply); err != nil {
+	if err := p.manage(ctx, func(home manage.Home) error { return home.Add(before, a.Addition) }); err != nil {
 		return err
-	}
-	if key != "" {
-		if err := vault.Open(home).Add(name, vault.Credential{ID: provider.KeyID(key), Secret: key}); err != nil {
-			return err
-		}
-	}
-	if *a.settings["price"] != "" { // it was said of the new key too
-		if err := vault.Open(home).SetPlan(name, vault.Plan{}); err != nil {
-			return err
-		}
 	}
 	return finishAdding(ctx, d, name)
-}
-
-// moves reports whether a provider that is set up is being pointed at another server.
-func (a addition) moves(before admin.Provider) bool {
-	from, errFrom := url.Parse(before.URL)
-	to, errTo := url.Parse(*a.settings["base_url"])
-	return errFrom == nil && errTo == nil && from.Host != "" && to.Host != "" && !strings.EqualFold(from.Host, to.Host)
 }
 
 // readKey returns "" if the provider is to do with the keys that it has. Unasked,
@@ -116,13 +89,13 @@ func (a addition) moves(before admin.Provider) bool {
 func (a addition) readKey(d *dialogue, f finding) (string, error) {
 	needed := len(f.Keys) == 0 && len(f.preset.KeyEnv) > 0 && !f.preset.Keyless && !f.preset.Local
 	page := f.KeyPage
-	if *a.settings["region"] == provider.China && f.preset.China != nil {
+	if a.Region == provider.China && f.preset.China != nil {
 		page = f.preset.China.KeyPage
 	}
 	var text string
 	var err error
 	switch {
-	case *a.settings["key_env"] != "" || *a.settings["key_command"] != "":
+	case a.KeyEnv != "" || a.KeyCommand != "":
 		return "", nil
 	case d.replies != nil && needed:
 		d.say(sayKeyPage, page)
@@ -144,29 +117,6 @@ func (a addition) readKey(d *dialogue, f finding) (string, error) {
 		return "", fmt.Errorf("%w; nothing was changed. Type it in a terminal, or pass --key-stdin, --key-env or --key-command", err)
 	}
 	return key, nil
-}
-
-func (a addition) changes(f finding) (c changes) {
-	set := func(setting string, value any) { c.set(value, "providers", f.Name, setting) }
-	if a.moves(f.Provider) { // what the user said was about the other server
-		set("price", nil)
-		set("allowed", nil)
-	}
-	for _, setting := range []string{"base_url", "protocol", "key_env", "key_command", "price", "region", "account"} {
-		if value := *a.settings[setting]; value != "" {
-			set(setting, value)
-		}
-	}
-	if a.trains {
-		set("trains", true)
-	}
-	switch {
-	case a.allow || f.preset.Local && !f.Trains && !a.trains:
-		set("allowed", true)
-	case f.State == provider.Refused || a.trains && !f.Trains:
-		set("allowed", nil)
-	}
-	return c
 }
 
 // finishAdding asks about the plan and for consent, where those are open.
@@ -207,7 +157,7 @@ OpenRouter needs a browser on this machine; elsewhere, use "provider add" with a
 				return err
 			}
 			if allow {
-				if err := p.save(cmd.Context(), changes{{true, []string{"providers", name, "allowed"}}}); err != nil {
+				if err := p.save(cmd.Context(), manage.Changes{}.With(true, "providers", name, "allowed")); err != nil {
 					return err
 				}
 			}
@@ -230,15 +180,12 @@ func (p *program) login(ctx context.Context, home string, s *config.Settings, na
 	if err := registry.Configure(s, env); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
-	defer cancel()
 	return registry.Login(ctx, registry.Get(name), func(page, code string) {
 		if p.notef("To sign in, open %s", plain(page)); code != "" {
 			p.notef("and check or enter the code %s", plain(code))
 		}
 		if openBrowser && strings.HasPrefix(page, "https://") { // a provider must not make us open a file
-			browser.Stdout, browser.Stderr = io.Discard, io.Discard
-			go func() { _ = browser.OpenURL(page) }() // it may not return until the browser quits
+			browse(page)
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/front/admin"
+	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/provider"
 )
 
@@ -78,7 +79,7 @@ func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 		return err
 	}
 	if decisive { // the file's presence is what marks the first run as done
-		iv.changes.set(settings.Version, "version")
+		iv.changes = iv.changes.With(settings.Version, "version")
 		if err := p.save(ctx, iv.changes); err != nil {
 			return err
 		}
@@ -95,12 +96,12 @@ func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 }
 
 // changes turns the flags into settings, or says what is wrong with them.
-func (f *setupFlags) changes(s *config.Settings) (c changes, err error) {
+func (f *setupFlags) changes(s *config.Settings) (c manage.Changes, err error) {
 	if f.language != "" {
 		if f.language = strings.ToLower(f.language); f.language != "en" && f.language != "zh" {
 			return nil, usagef("--language is en or zh, not %q", f.language)
 		}
-		c.set(f.language, "language")
+		c = c.With(f.language, "language")
 	}
 	if _, ok := parseDollars(f.budget); f.budget != "" && !ok {
 		return nil, usagef("--budget is an amount of US dollars, such as 2 or 0.50, not %q", f.budget)
@@ -114,7 +115,7 @@ func (f *setupFlags) changes(s *config.Settings) (c changes, err error) {
 			if flag.names[i], err = knownProvider(s, flag.names[i]); err != nil {
 				return nil, err
 			}
-			c.set(flag.value, "providers", flag.names[i], flag.key)
+			c = c.With(flag.value, "providers", flag.names[i], flag.key)
 		}
 	}
 	if i := slices.IndexFunc(f.free, func(name string) bool { return slices.Contains(f.paid, name) }); i >= 0 {
@@ -135,7 +136,7 @@ func (iv *interview) askLanguage() {
 		default:
 			continue
 		}
-		iv.changes.set(iv.language(), "language")
+		iv.changes = iv.changes.With(iv.language(), "language")
 		return
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/pattern"
 	"outrigger/internal/front/admin"
+	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
@@ -26,7 +27,7 @@ func (iv *interview) offerGroup(ctx context.Context, s *config.Settings, budget 
 	if exists && budget == "" {
 		return nil
 	}
-	var c changes
+	var c manage.Changes
 	if !exists {
 		var models admin.Models
 		if err := iv.ask(ctx, admin.OpModels, admin.Listing{}, &models); err != nil {
@@ -41,7 +42,7 @@ func (iv *interview) offerGroup(ctx context.Context, s *config.Settings, budget 
 		}
 		iv.notef("")
 		iv.say(sayPaid, strings.Join(routes, ", "))
-		c.set(append([]string{route.Auto}, routes...), "groups", paidGroup, "routes")
+		c = c.With(append([]string{route.Auto}, routes...), "groups", paidGroup, "routes")
 	}
 	dollars, _ := parseDollars(budget)
 	if budget == "" {
@@ -51,8 +52,8 @@ func (iv *interview) offerGroup(ctx context.Context, s *config.Settings, budget 
 		iv.say(sayNoBudget)
 		return nil
 	}
-	c.set(dollars, "groups", paidGroup, "budget", "daily")
-	c.set(paidGroup, "default_model")
+	c = c.With(dollars, "groups", paidGroup, "budget", "daily")
+	c = c.With(paidGroup, "default_model")
 	if err := iv.save(ctx, c); err != nil {
 		return err
 	}

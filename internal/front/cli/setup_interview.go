@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"outrigger/internal/front/admin"
+	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/provider"
 )
 
@@ -17,7 +17,7 @@ const keysToSuggest = 5
 type interview struct {
 	*dialogue
 	joinLocal bool // the user has said yes to any local server
-	changes   changes
+	changes   manage.Changes
 }
 
 // A finding is a provider, and whether its sites answered.
@@ -28,7 +28,7 @@ type finding struct {
 }
 
 func newFinding(view admin.Provider) finding {
-	return finding{Provider: view, preset: cmp.Or(provider.FindPreset(view.Name), &provider.Preset{})}
+	return finding{Provider: view, preset: view.Preset()}
 }
 
 func reached(s *provider.Sighting) bool { return s != nil && s.Reachable }
@@ -91,7 +91,7 @@ func (iv *interview) report(findings []finding) {
 
 // settle asks whatever is still open about a provider that could be used.
 func (iv *interview) settle(f finding) {
-	set := func(key string, value any) { iv.changes.set(value, "providers", f.Name, key) }
+	set := func(key string, value any) { iv.changes = iv.changes.With(value, "providers", f.Name, key) }
 	if len(f.Keys) > 0 && f.Region == "" && reached(f.china) {
 		switch iv.yesOrNo(askRegion, f.Title, f.preset.China.KeyPage) {
 		case answerYes:
@@ -101,9 +101,9 @@ func (iv *interview) settle(f finding) {
 		case unanswered:
 		}
 	}
-	if custom := f.preset.Name == ""; f.Price == "" && (custom || len(f.Keys) > 0 && len(f.preset.Plan) > 0) {
+	if f.PlanUnknown() {
 		question, advice := askPlan, sayPlanUnknown
-		if custom {
+		if f.preset.Name == "" {
 			question, advice = askFree, sayFreeUnknown
 		}
 		switch iv.yesOrNo(question, f.Title) {

@@ -50,7 +50,7 @@ func TestTheInterviewDecidesOnlyWhatItWasTold(t *testing.T) {
 		iv.conduct([]admin.Provider{c.view}, sightings)
 		var got []string
 		for _, change := range iv.changes {
-			got = append(got, fmt.Sprint(change.path[2], "=", change.value))
+			got = append(got, fmt.Sprint(change.Path[2], "=", change.Value))
 		}
 		if strings.Join(got, " ") != c.want || !strings.Contains(said.String(), c.says) {
 			t.Errorf("%s: changed %v, and said\n%s", c.name, got, &said)

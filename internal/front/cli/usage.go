@@ -25,13 +25,13 @@ func (p *program) usageCommand() *cobra.Command {
 	var by, since string
 	cmd := &cobra.Command{
 		Use:   "usage",
-		Short: "Show tokens and cost by day, model or conversation",
+		Short: "Show tokens and cost by day, model, provider or conversation",
 		Example: "  outrigger usage --by model --since 7d\n" +
 			"  outrigger usage --by conversation --since today --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			grouping := ledger.Grouping(strings.ToLower(strings.TrimSpace(by)))
-			if !slices.Contains([]ledger.Grouping{ledger.ByDay, ledger.ByModel, ledger.ByConversation}, grouping) {
-				return usagef("--by takes day, model or conversation, not %q", by)
+			if !slices.Contains([]ledger.Grouping{ledger.ByDay, ledger.ByModel, ledger.ByProvider, ledger.ByConversation}, grouping) {
+				return usagef("--by takes day, model, provider or conversation, not %q", by)
 			}
 			first, err := firstDay(since, time.Now())
 			if err != nil {
@@ -44,7 +44,7 @@ func (p *program) usageCommand() *cobra.Command {
 			return p.print(totals, func(w io.Writer) { writeUsage(w, grouping, totals) })
 		},
 	}
-	cmd.Flags().StringVar(&by, "by", "day", "day, model or conversation")
+	cmd.Flags().StringVar(&by, "by", "day", "day, model, provider or conversation")
 	cmd.Flags().StringVar(&since, "since", "30d", "the first day: a date such as 2027-01-31, a number of days such as 7d, today, month or all")
 	return p.jsonFlag(cmd)
 }
@@ -102,14 +102,11 @@ func writeUsage(w io.Writer, by ledger.Grouping, totals []ledger.Total) {
 		return
 	}
 	rows := [][]string{{strings.ToUpper(string(by)), "ANSWERED", "FAILED", "INPUT", "CACHED", "OUTPUT", "COST", "FIRST OUTPUT"}}
-	sum := ledger.Total{Name: "total"}
 	for _, t := range totals {
 		rows = append(rows, usageRow(t))
-		sum.Answered, sum.Failed, sum.Cost = sum.Answered+t.Answered, sum.Failed+t.Failed, sum.Cost+t.Cost
-		sum.Input, sum.CacheRead, sum.Output = sum.Input+t.Input, sum.CacheRead+t.CacheRead, sum.Output+t.Output
-		sum.Estimated, sum.Unpriced = sum.Estimated+t.Estimated, sum.Unpriced+t.Unpriced
 	}
-	if len(totals) > 1 {
+	sum := ledger.Sum(totals)
+	if sum.Name = "total"; len(totals) > 1 {
 		rows = append(rows, usageRow(sum))
 	}
 	table(w, rows)

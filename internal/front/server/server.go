@@ -42,6 +42,8 @@ type server struct {
 func (s *server) Address() string { return s.address }
 func (s *server) Active() int     { return int(s.active.Load()) }
 
+func (s *server) Console(admin.Entry) (string, error) { return "", nil }
+
 func (s *server) Stop(ifIdle bool) bool {
 	if ifIdle && s.Active() > 0 {
 		return false

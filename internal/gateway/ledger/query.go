@@ -1,9 +1,11 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -14,6 +16,7 @@ type Grouping string
 const (
 	ByDay          Grouping = "day"          // oldest first
 	ByModel        Grouping = "model"        // the route that was tried; dearest first, then busiest
+	ByProvider     Grouping = "provider"     // likewise
 	ByAsked        Grouping = "asked"        // the name in the request, such as a group; dearest first
 	ByConversation Grouping = "conversation" // latest first
 )
@@ -46,6 +49,8 @@ func (g Grouping) query() string {
 		return `SELECT day` + totals + `FROM route_totals` + since + `1`
 	case ByModel:
 		return `SELECT route` + totals + `FROM route_totals` + since + `sum(cost) DESC, sum(attempts) DESC, 1`
+	case ByProvider:
+		return `SELECT substr(route, 1, instr(route, '/') - 1)` + totals + `FROM route_totals` + since + `sum(cost) DESC, sum(attempts) DESC, 1`
 	case ByAsked:
 		return `SELECT asked` + totals + `FROM route_totals` + since + `sum(cost) DESC, 1`
 	case ByConversation:
@@ -60,37 +65,88 @@ func (l *Ledger) Totals(ctx context.Context, by Grouping, since time.Time) ([]To
 	if query == "" {
 		return nil, fmt.Errorf("the ledger cannot be summed by %q", by)
 	}
-	return read(ctx, l, query, day(since), func(rows *sql.Rows) (t Total, err error) {
-		var last int64
-		err = rows.Scan(&t.Name, &t.Attempts, &t.Answered, &t.Failed, &t.Estimated, &t.Unpriced,
-			&t.Input, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Cost, &t.FirstOutputMS, &last)
-		t.Last = time.UnixMilli(last)
-		return t, err
-	})
+	return read(ctx, l, scanTotal, query, day(since))
+}
+
+// LatestConversations is the first n totals [ByConversation]. Its cost does not
+// grow with the number of conversations.
+func (l *Ledger) LatestConversations(ctx context.Context, since time.Time, n int) ([]Total, error) {
+	const query = `SELECT conversation` + totals + `FROM conversation_totals WHERE day >= ? AND conversation IN
+		(SELECT DISTINCT conversation FROM conversation_totals INDEXED BY latest_conversations ORDER BY last DESC LIMIT ?)
+		GROUP BY 1 ORDER BY max(last) DESC, 1`
+	return read(ctx, l, scanTotal, query, day(since), n)
+}
+
+func scanTotal(rows *sql.Rows) (t Total, err error) {
+	var last int64
+	err = rows.Scan(&t.Name, &t.Attempts, &t.Answered, &t.Failed, &t.Estimated, &t.Unpriced,
+		&t.Input, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Cost, &t.FirstOutputMS, &last)
+	t.Last = time.UnixMilli(last)
+	return t, err
+}
+
+// Sum adds totals up, but for their names and times.
+func Sum(totals []Total) (sum Total) {
+	for _, t := range totals {
+		sum.Attempts, sum.Answered, sum.Failed = sum.Attempts+t.Attempts, sum.Answered+t.Answered, sum.Failed+t.Failed
+		sum.Estimated, sum.Unpriced, sum.Cost = sum.Estimated+t.Estimated, sum.Unpriced+t.Unpriced, sum.Cost+t.Cost
+		sum.Input, sum.Output = sum.Input+t.Input, sum.Output+t.Output
+		sum.CacheRead, sum.CacheWrite = sum.CacheRead+t.CacheRead, sum.CacheWrite+t.CacheWrite
+	}
+	return sum
 }
 
 // Recent returns the last n attempts to end, in the order that they ended.
 func (l *Ledger) Recent(ctx context.Context, n int) ([]Attempt, error) {
-	const query = `SELECT * FROM attempts WHERE rowid > (SELECT max(rowid) FROM attempts) - ? ORDER BY rowid`
-	return read(ctx, l, query, n, func(rows *sql.Rows) (a Attempt, err error) {
-		var at, firstOutput, duration int64
-		var cost sql.NullFloat64
-		u := &a.Usage
-		err = rows.Scan(&at, &a.Request, &a.Asked, &a.Route, &a.Key, &a.Why, &a.Conversation,
-			&u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning, &u.Estimated,
-			&cost, &firstOutput, &duration, &a.Outcome, &a.Status)
-		a.Time, u.Cost, a.Unpriced = time.UnixMilli(at), cost.Float64, !cost.Valid
-		a.FirstOutput, a.Duration = time.Duration(firstOutput)*time.Millisecond, time.Duration(duration)*time.Millisecond
-		return a, err
-	})
+	return read(ctx, l, scanAttempt, `SELECT * FROM attempts WHERE rowid > (SELECT max(rowid) FROM attempts) - ? ORDER BY rowid`, n)
+}
+
+// A Selection picks the latest requests.
+type Selection struct {
+	Most         int
+	Before       int64  // only those with a lower id, unless zero
+	Conversation string // only that conversation's
+	Troubled     bool   // only those with a failed attempt; ignored for a conversation
+}
+
+// Requests returns the attempts of each selected request, the latest request first.
+func (l *Ledger) Requests(ctx context.Context, s Selection) (requests [][]Attempt, err error) {
+	where, args := "", []any{cmp.Or(s.Before, math.MaxInt64), s.Most}
+	if s.Conversation != "" {
+		where, args = " AND conversation = ?3", append(args, s.Conversation)
+	} else if s.Troubled {
+		where = " AND " + failed
+	}
+	attempts, err := read(ctx, l, scanAttempt, `SELECT * FROM attempts WHERE request IN
+		(SELECT DISTINCT request FROM attempts WHERE request < ?1`+where+` ORDER BY request DESC LIMIT ?2)
+		ORDER BY request DESC, rowid`, args...)
+	for i, a := range attempts {
+		if i == 0 || a.Request != attempts[i-1].Request {
+			requests = append(requests, nil)
+		}
+		requests[len(requests)-1] = append(requests[len(requests)-1], a)
+	}
+	return requests, err
+}
+
+func scanAttempt(rows *sql.Rows) (a Attempt, err error) {
+	var at, firstOutput, duration int64
+	var cost sql.NullFloat64
+	u := &a.Usage
+	err = rows.Scan(&at, &a.Request, &a.Asked, &a.Route, &a.Key, &a.Why, &a.Conversation,
+		&u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning, &u.Estimated,
+		&cost, &firstOutput, &duration, &a.Outcome, &a.Status)
+	a.Time, u.Cost, a.Unpriced = time.UnixMilli(at), cost.Float64, !cost.Valid
+	a.FirstOutput, a.Duration = time.Duration(firstOutput)*time.Millisecond, time.Duration(duration)*time.Millisecond
+	return a, err
 }
 
 // read runs a query over everything recorded so far, queued attempts included.
-func read[T any](ctx context.Context, l *Ledger, query string, arg any, scan func(*sql.Rows) (T, error)) ([]T, error) {
+func read[T any](ctx context.Context, l *Ledger, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	if err := l.Flush(); err != nil {
 		return nil, err
 	}
-	rows, err := l.db.QueryContext(ctx, query, arg)
+	rows, err := l.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}

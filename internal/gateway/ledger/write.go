@@ -6,9 +6,8 @@ import (
 	"time"
 )
 
-// The attempts table has no index but its row id, which keeps an insert cheap.
-// Queries read the two tables of totals instead. Times are Unix milliseconds, and
-// a day is a date on the local calendar.
+// Sums are read from the two tables of totals, and never from the attempts. Times
+// are Unix milliseconds, and a day is a date on the local calendar.
 const schema = `
 CREATE TABLE attempts (
 	time INTEGER NOT NULL, request INTEGER NOT NULL,
@@ -18,14 +17,20 @@ CREATE TABLE attempts (
 	cost REAL, -- NULL if the price is unknown
 	first_output_ms INTEGER NOT NULL, duration_ms INTEGER NOT NULL, outcome TEXT NOT NULL, status INTEGER NOT NULL
 );
+CREATE INDEX attempts_by_request ON attempts (request);
+CREATE INDEX attempts_by_conversation ON attempts (conversation, request);
+CREATE INDEX failed_attempts ON attempts (request) WHERE ` + failed + `;
 CREATE TABLE route_totals (
 	day TEXT NOT NULL, route TEXT NOT NULL, asked TEXT NOT NULL,` + totalsSchema + `,
 	PRIMARY KEY (day, route, asked)
 ) WITHOUT ROWID;
 CREATE TABLE conversation_totals (
 	day TEXT NOT NULL, conversation TEXT NOT NULL,` + totalsSchema + `,
-	PRIMARY KEY (day, conversation)
-) WITHOUT ROWID;`
+	PRIMARY KEY (conversation, day)
+) WITHOUT ROWID;
+CREATE INDEX latest_conversations ON conversation_totals (last);`
+
+const failed = `outcome NOT IN ('` + OK + `', '` + Cancelled + `')`
 
 const totalsSchema = `
 	attempts INTEGER NOT NULL, answered INTEGER NOT NULL, failed INTEGER NOT NULL,

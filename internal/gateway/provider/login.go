@@ -23,6 +23,8 @@ import (
 // signInID is the ID of a provider's one sign-in, which the next one replaces.
 const signInID = "sign-in"
 
+const loginTimeout = 15 * time.Minute
+
 // CanLogin reports whether the provider has a sign-in, as opposed to keys alone.
 func (p *Provider) CanLogin() bool { return p.Settings.Device != nil || p.Preset.SignIn != "" }
 
@@ -30,6 +32,8 @@ func (p *Provider) CanLogin() bool { return p.Settings.Device != nil || p.Preset
 // with the page to visit and any code to enter there, and then waits until the
 // user has answered or ctx ends.
 func (r *Registry) Login(ctx context.Context, p *Provider, show func(page, code string)) error {
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
+	defer cancel()
 	var cred vault.Credential
 	var err error
 	switch {
@@ -138,7 +142,7 @@ func awaitCode(ctx context.Context, listening func(callback string)) (string, er
 	path, codes := "/"+rand.Text(), make(chan string, 1)
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+path, func(w http.ResponseWriter, req *http.Request) {
-		_, _ = io.WriteString(w, "You can close this page and return to Outrigger in the terminal.\n")
+		_, _ = io.WriteString(w, "You can close this page and return to Outrigger.\n")
 		select {
 		case codes <- req.URL.Query().Get("code"):
 		default:

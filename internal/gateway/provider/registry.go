@@ -70,7 +70,7 @@ func (r *Registry) Configure(s *config.Settings, env map[string]string) error {
 		}
 	}
 	next := &state{byName: map[string]*Provider{}, proxy: proxyFrom(env)}
-	next.other = []string{stored.Access.Person, stored.Access.Agent}
+	next.other = []string{stored.Access.Person, stored.Access.Agent, stored.Access.Console}
 	for _, name := range proxyVariables() {
 		next.other = append(next.other, addressSecrets(env[name])...)
 	}

@@ -31,6 +31,7 @@ type Need struct {
 
 // A Target is where one attempt goes.
 type Target struct {
+	Request   int64 // its id in the ledger
 	Provider  *provider.Provider
 	Model     *catalog.Model
 	Key       provider.Key

@@ -48,6 +48,7 @@ type Router struct {
 	saver    *time.Timer // not nil while a save is due
 	memories memories
 	spending spending
+	sending  map[*attempt]*request
 	waiting  map[*request]Waiter
 	zones    map[string]*time.Location
 	tick     uint64 // counts attempts, to tell those begun before a failure from those after
@@ -61,7 +62,7 @@ func Open(o Options) (*Router, error) {
 	}
 	r := &Router{
 		catalog: o.Catalog, providers: o.Providers, ledger: o.Ledger, log: o.Log, db: db,
-		records: map[recordID]*record{}, waiting: map[*request]Waiter{}, zones: map[string]*time.Location{},
+		records: map[recordID]*record{}, sending: map[*attempt]*request{}, waiting: map[*request]Waiter{}, zones: map[string]*time.Location{},
 	}
 	if r.log == nil {
 		r.log = slog.New(slog.DiscardHandler)

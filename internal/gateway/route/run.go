@@ -103,7 +103,7 @@ func (q *request) next(snapshot *catalog.Snapshot) (*attempt, time.Time, *llm.Er
 	if wake.IsZero() {
 		return nil, wake, q.explain(hope, now)
 	}
-	q.waiting[q] = Waiter{Model: q.lineup.name, Conversation: q.memory.conversation, Until: wake}
+	q.waiting[q] = Waiter{Request: q.id, Model: q.lineup.name, Conversation: q.memory.conversation, Until: wake}
 	return nil, wake, nil
 }
 

@@ -52,6 +52,7 @@ func (q *request) begin(o option, now time.Time) *attempt {
 		q.probes++
 	}
 	a := &attempt{option: o, start: now, tick: q.tick, tokens: q.tokens}
+	q.sending[a] = q
 	// A refused signature stays in the history until that is compacted.
 	a.unsealed = q.memory.unsealed && q.memory.record == o.record && q.need.Tokens >= q.memory.estimate
 	if p := q.pastOf(&o); p != nil && p.unsealed {
@@ -98,7 +99,7 @@ func (q *request) run(ctx context.Context, a *attempt, try Try) (done bool, err 
 	var f *failure
 	defer func() { q.settle(a, &res, f) }() // also if try panics, or its reservation would be held for ever
 
-	res = try(ctx, Target{Provider: a.provider, Model: a.model, Key: a.key, MaxOutput: a.maxOutput, Unsealed: a.unsealed})
+	res = try(ctx, Target{Request: q.id, Provider: a.provider, Model: a.model, Key: a.key, MaxOutput: a.maxOutput, Unsealed: a.unsealed})
 	switch {
 	case res.Err == nil:
 		return true, nil
@@ -126,6 +127,7 @@ func (q *request) settle(a *attempt, res *Result, f *failure) {
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	delete(q.sending, a)
 	if used := res.Usage.Input + res.Usage.Output; f != nil && f.unsent {
 		q.count(a, -1, -a.tokens, now)
 	} else if used > 0 || f != nil && f.status != 0 {

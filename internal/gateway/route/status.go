@@ -15,6 +15,7 @@ import (
 type Status struct {
 	Cooldowns  []Cooldown  `json:"cooldowns"`
 	Allowances []Allowance `json:"allowances"` // those that have been drawn on
+	Sending    []Flight    `json:"sending"`
 	Waiting    []Waiter    `json:"waiting"`
 	Budgets    []Budget    `json:"budgets"`
 	SpentToday float64     `json:"spent_today"` // US dollars
@@ -41,8 +42,19 @@ type Allowance struct {
 	Reset time.Time `json:"reset"` // when some of it next returns
 }
 
+// A Flight is an attempt under way.
+type Flight struct {
+	Request      int64     `json:"request"` // its id in the ledger
+	Model        string    `json:"model"`
+	Conversation string    `json:"conversation,omitzero"`
+	Route        string    `json:"route"`
+	Why          string    `json:"why"`
+	Since        time.Time `json:"since"`
+}
+
 // A Waiter is a request that waits for a route to return.
 type Waiter struct {
+	Request      int64     `json:"request"`
 	Model        string    `json:"model"`
 	Conversation string    `json:"conversation,omitzero"`
 	Until        time.Time `json:"until"`
@@ -56,7 +68,7 @@ type Budget struct {
 	Spent  float64 `json:"spent"`
 }
 
-// Status reports cooldowns, allowances, waiting requests and budgets.
+// Status reports cooldowns, allowances, requests under way or waiting, and budgets.
 func (r *Router) Status() Status {
 	atOnce, cancel := context.WithCancel(r.life)
 	cancel() // the settings are wanted, and no first listing is worth waiting for
@@ -75,6 +87,10 @@ func (r *Router) Status() Status {
 	}
 	slices.SortStableFunc(s.Cooldowns, func(a, b Cooldown) int { return cmp.Compare(a.Route, b.Route) })
 	slices.SortStableFunc(s.Allowances, func(a, b Allowance) int { return cmp.Compare(a.Route, b.Route) })
+	for a, q := range r.sending {
+		s.Sending = append(s.Sending, Flight{q.id, q.lineup.name, q.memory.conversation, a.name, a.why, a.start})
+	}
+	slices.SortFunc(s.Sending, func(a, b Flight) int { return cmp.Compare(b.Request, a.Request) })
 	s.Waiting = slices.SortedFunc(maps.Values(r.waiting), func(a, b Waiter) int { return a.Until.Compare(b.Until) })
 	s.addBudget("", settings.Budget, &r.spending.all)
 	for _, name := range slices.Sorted(maps.Keys(settings.Groups)) {

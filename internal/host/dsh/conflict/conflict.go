@@ -95,6 +95,11 @@ type Report struct {
 	Skipped   []string   `json:"skipped"` // what could not be read, and why
 }
 
+// Summary counts what the scan found.
+func (r Report) Summary() string {
+	return fmt.Sprintf("plugins %d, names %d, conflicts %d", r.Plugins, r.Names, len(r.Conflicts))
+}
+
 // Fix says how to end one of the report's conflicts.
 func (r Report) Fix(c Conflict) string {
 	switch {

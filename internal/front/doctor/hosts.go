@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"bytes"
@@ -39,7 +39,7 @@ func (x *examination) hosts(ctx context.Context) {
 }
 
 func (x *examination) hostVersion(ctx context.Context, h host.Host) {
-	output, err := hostVersion(ctx, h)
+	output, err := HostVersion(ctx, h)
 	switch version := regexp.MustCompile(`\d+\.\d+[\w.-]*`).FindString(output); {
 	case err != nil:
 		x.problem(h.Command, err.Error(), "install it, or run `outrigger disconnect "+h.Command+"`")
@@ -101,14 +101,25 @@ func (x *examination) hooks(ctx context.Context, h host.Host, record *connect.Re
 	}
 }
 
-// launchMark is the file whose time is that of a host's last launch.
-func launchMark(home string, h host.Host) string {
+// LaunchMark is the file whose time is that of a host's last launch.
+func LaunchMark(home string, h host.Host) string {
 	return filepath.Join(home, "launch", h.Command+".launched")
 }
 
 func lastLaunch(home string, h host.Host) time.Time {
-	if info, err := os.Stat(launchMark(home, h)); err == nil {
+	if info, err := os.Stat(LaunchMark(home, h)); err == nil {
 		return info.ModTime()
 	}
 	return time.Time{}
+}
+
+// HostVersion returns what a host prints for --version.
+func HostVersion(ctx context.Context, h host.Host) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output, err := exec.CommandContext(ctx, h.Command, "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("`%s --version` failed, so install it with `%s`: %w", h.Command, h.Install, err)
+	}
+	return string(output), nil
 }

@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"context"
@@ -22,7 +22,7 @@ func (x *examination) conflicts(ctx context.Context) {
 		if err != nil {
 			x.warn(check, err.Error(), "mend that, then run `outrigger conflicts`")
 		} else if len(report.Conflicts) == 0 {
-			x.ok(check, "%s", conflictSummary(report))
+			x.ok(check, "%s", report.Summary())
 		}
 		for _, c := range report.Conflicts {
 			if c.Outcome == conflict.Stuck {

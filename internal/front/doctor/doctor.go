@@ -1,0 +1,122 @@
+// Package doctor checks an installation, and says how to fix what is wrong.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"outrigger/internal/app"
+	"outrigger/internal/base/config"
+	"outrigger/internal/base/store"
+	"outrigger/internal/front/admin"
+	"outrigger/internal/front/daemon"
+)
+
+// A Finding is the result of one check.
+type Finding struct {
+	Check  string `json:"check"`
+	Result string `json:"result"` // ok, warning or problem
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitzero"`
+}
+
+// An examination gathers findings.
+type examination struct {
+	server   func(context.Context) (*daemon.Client, error)
+	local    *app.Local
+	findings []Finding
+}
+
+func (x *examination) ok(check, format string, args ...any) {
+	x.findings = append(x.findings, Finding{Check: check, Result: "ok", Detail: fmt.Sprintf(format, args...)})
+}
+
+func (x *examination) warn(check, detail, fix string) {
+	x.findings = append(x.findings, Finding{check, "warning", detail, fix})
+}
+
+func (x *examination) problem(check, detail, fix string) {
+	x.findings = append(x.findings, Finding{check, "problem", detail, fix})
+}
+
+// Examine runs every check. It asks no model, so it spends nothing.
+func Examine(ctx context.Context, local *app.Local, server func(context.Context) (*daemon.Client, error)) []Finding {
+	x := &examination{local: local, server: server}
+	x.settings()
+	x.stores(ctx)
+	x.gateway(ctx)
+	x.hosts(ctx)
+	x.conflicts(ctx)
+	return x.findings
+}
+
+func (x *examination) settings() {
+	if _, err := x.local.Settings(); err != nil {
+		x.problem("settings", err.Error(), "correct that line; `outrigger config check` lists every mistake")
+	} else {
+		x.ok("settings", "%s", config.Path(x.local.Home))
+	}
+}
+
+func (x *examination) stores(ctx context.Context) {
+	before := len(x.findings)
+	const fix = "check the folder's permissions and free space; if the file is damaged, run `outrigger stop` and move it aside"
+	if _, err := x.local.Conversations(); err != nil {
+		x.problem("stores", err.Error(), fix)
+	}
+	entries, _ := os.ReadDir(x.local.Home) // if it cannot be read, that has just been said
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".db" {
+			if err := store.Check(ctx, filepath.Join(x.local.Home, entry.Name())); err != nil {
+				x.problem("stores", err.Error(), fix)
+			}
+		}
+	}
+	if len(x.findings) == before {
+		x.ok("stores", "sound, in %s", x.local.Home)
+	}
+}
+
+// gateway starts the server if need be, which tests the port, and has it ask each
+// provider for its models.
+func (x *examination) gateway(ctx context.Context) {
+	var status admin.Status
+	var providers []admin.Provider
+	client, err := x.server(ctx)
+	for _, call := range []struct {
+		op      string
+		in, out any
+	}{{admin.OpModels, admin.Listing{Refresh: true}, new(admin.Models)}, {admin.OpProviders, nil, &providers}, {admin.OpStatus, nil, &status}} {
+		if err == nil {
+			err = client.Call(ctx, call.op, call.in, call.out)
+		}
+	}
+	if err != nil {
+		x.problem("server", err.Error(), "mend that, then run `outrigger serve` to watch it start")
+		return
+	}
+	x.ok("server", "version %s at %s", status.Version, status.URL)
+	for _, p := range providers {
+		switch check := "provider " + p.Name; {
+		case p.PlanLapsed:
+			x.warn(check, "it has a key that you have not said the plan of, so its models count as paid",
+				"run `outrigger provider add "+p.Name+" --price free --yes`, or with paid")
+		case p.Blocked != "" && p.Configured:
+			x.warn(check, "it is not in use", p.Blocked)
+		case p.Blocked != "":
+		case p.Problem != "":
+			x.problem(check, p.Problem, "check the network, the address and the key, then run `outrigger provider test "+p.Name+"`")
+		case p.Listed.IsZero():
+			x.ok(check, "%d models; it has no directory, so only `outrigger provider test %s` can reach it", p.Models, p.Name)
+		default:
+			x.ok(check, "reachable, with %d models", p.Models)
+		}
+	}
+	if status.Unserved != "" {
+		x.problem("default model", status.Unserved, "run `outrigger setup`, or `outrigger config set default_model NAME`")
+	} else {
+		x.ok("default model", "%s", status.Model)
+	}
+}
