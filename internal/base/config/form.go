@@ -39,6 +39,9 @@ type Section struct {
 	Fields      []Field
 }
 
+// Key returns the section's dotted key.
+func (s Section) Key() string { return dotted(s.Path) }
+
 // Form lists every setting, with labels and help in a language, "en" or "zh".
 func (s *Settings) Form(language string) []Section {
 	sections, defaults := []Section{{}}, reflect.ValueOf(Default()).Elem()

@@ -74,4 +74,6 @@ func (s *Service) Providers(ctx context.Context) []Provider {
 }
 
 // Probe says which providers can be reached.
-func (s *Service) Probe(ctx context.Context) []provider.Sighting { return s.app.Providers.Probe(ctx) }
+func (s *Service) Probe(ctx context.Context) []provider.Sighting {
+	return s.app.Providers.Probe(ctx, func(*provider.Provider) bool { return true })
+}

@@ -12,6 +12,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/llm"
 	"outrigger/internal/front/api"
+	"outrigger/internal/front/console"
 	"outrigger/internal/front/daemon"
 )
 
@@ -32,6 +33,10 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case !config.Loopback((&url.URL{Host: r.Host}).Hostname()):
 		refuse(llm.Denied, "Outrigger answers only to a loopback Host: use 127.0.0.1 or localhost in the URL.")
+	case path == "/" && navigates(r):
+		http.Redirect(w, r, console.Path, http.StatusFound)
+	case strings.HasPrefix(path+"/", console.Path) && (navigates(r) || !fromAnotherSite(r)):
+		d.server.console().ServeHTTP(w, r)
 	case fromAnotherSite(r):
 		refuse(llm.Denied, "Outrigger does not answer web pages of another origin: call it from a program on this machine.")
 	case strings.HasPrefix(path, "/v1/") || path == "/mcp":
@@ -66,6 +71,12 @@ func (d *door) health(w http.ResponseWriter, r *http.Request, personToken string
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.MarshalWrite(w, health) // the caller has gone
+}
+
+// navigates reports whether a browser is opening r as a page. Any site may link to
+// one: opening it changes nothing, and its own policy says who may frame it.
+func navigates(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Mode") == "navigate"
 }
 
 // fromAnotherSite reports whether a browser sent r for a page that is not ours.

@@ -18,6 +18,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/front/admin"
 	"outrigger/internal/front/api"
+	"outrigger/internal/front/console"
 	"outrigger/internal/front/daemon"
 	"outrigger/internal/front/mcp"
 )
@@ -37,12 +38,16 @@ type server struct {
 	address string
 	active  atomic.Int64 // model requests under way
 	stop    context.CancelFunc
+	console func() *console.Console // made on first use
 }
 
 func (s *server) Address() string { return s.address }
 func (s *server) Active() int     { return int(s.active.Load()) }
 
-func (s *server) Console(admin.Entry) (string, error) { return "", nil }
+func (s *server) Console(in admin.Entry) (string, error) {
+	path, err := s.console().Open(in)
+	return "http://" + s.address + path, err
+}
 
 func (s *server) Stop(ifIdle bool) bool {
 	if ifIdle && s.Active() > 0 {
@@ -96,12 +101,14 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &server{address: listener.Addr().String(), stop: stop}
+	service := admin.New(a, s)
+	s.console = sync.OnceValue(func() *console.Console { return console.New(ctx, a, service) })
 	web := &http.Server{
 		Handler: &door{
 			server: s,
 			app:    a,
 			models: api.New(api.Options{Gateway: a.Gateway, Router: a.Router, Catalog: a.Catalog, Log: a.Log}),
-			admin:  admin.New(a, s),
+			admin:  service,
 			tools: sync.OnceValue(func() http.Handler {
 				return mcp.New(mcp.Options{Version: a.Version, Local: a.Local, Tools: a.Local.EnabledTools}).HTTP(ctx)
 			}),

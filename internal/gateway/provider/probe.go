@@ -21,10 +21,10 @@ type Sighting struct {
 	Millis    int64  `json:"ms"`
 }
 
-// Probe tries every provider's sites at once, sending no key and no prompt. That
+// Probe tries the wanted providers' sites at once, sending no key and no prompt. That
 // is also how local servers are noticed. Providers that the user switched off, and
 // those that being offline rules out, are not contacted and not reported.
-func (r *Registry) Probe(ctx context.Context) []Sighting {
+func (r *Registry) Probe(ctx context.Context, wanted func(*Provider) bool) []Sighting {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 
@@ -32,7 +32,7 @@ func (r *Registry) Probe(ctx context.Context) []Sighting {
 	var bases []string
 	for _, p := range r.All() {
 		switch {
-		case p.State == Offline || p.State == Refused:
+		case p.State == Offline || p.State == Refused || !wanted(p):
 		case p.Preset.China != nil && p.Settings.BaseURL == "":
 			sightings = append(sightings, Sighting{Provider: p.Name}, Sighting{Provider: p.Name, Region: China})
 			bases = append(bases, p.Preset.BaseURL, p.Preset.China.BaseURL)

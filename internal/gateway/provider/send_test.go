@@ -107,7 +107,7 @@ func TestOfflineNothingButLoopbackIsAsked(t *testing.T) {
 		resp.Body.Close()
 	}
 	wantError(t, r.Directory(t.Context(), r.Get("groq"), new(any)), "OUTRIGGER_OFFLINE")
-	if sightings := r.Probe(t.Context()); len(sightings)+len(network.seen) != 0 {
+	if sightings := r.Probe(t.Context(), func(*Provider) bool { return true }); len(sightings)+len(network.seen) != 0 {
 		t.Errorf("saw %v after %d requests", sightings, len(network.seen))
 	}
 }
@@ -125,7 +125,7 @@ func TestProbingSendsNoKeyAndKnowsALocalServerByItsAnswer(t *testing.T) {
 	}}
 	r := configured(t, Options{Transport: network}, "providers.groq.allowed = false", env{"MOONSHOT_API_KEY": "k"})
 	got := map[string]bool{}
-	for _, s := range r.Probe(t.Context()) {
+	for _, s := range r.Probe(t.Context(), func(*Provider) bool { return true }) {
 		if slices.Contains([]string{"ollama", "llamacpp", "moonshot", "groq"}, s.Provider) {
 			got[s.Provider+s.Region] = s.Reachable
 		}

@@ -1,0 +1,102 @@
+// What the console's pages do without the server: signing in, copying, and showing
+// that a request is under way or was refused. htmx does the rest.
+
+const keyName = "outrigger-key";
+
+/** @param {string} id */
+const byId = (id) => document.getElementById(id);
+
+/**
+ * @param {string} name
+ * @param {(ctx: any, event: Event) => void} listener is given htmx's state of the request
+ */
+const onHtmx = (name, listener) =>
+  document.addEventListener(`htmx:${name}`, (event) => listener(/** @type {CustomEvent} */ (event).detail.ctx, event));
+
+/**
+ * Spends a one-time link. The cookie and the key that it gives are one session.
+ * @param {string} link
+ */
+async function enter(link) {
+  const code = link.trim().split("#enter=").at(-1) ?? "";
+  const response = await fetch("/console/enter", { method: "POST", body: new URLSearchParams({ code }) });
+  const text = await response.text();
+  if (response.ok) {
+    localStorage.setItem(keyName, text);
+    location.reload();
+  } else {
+    Object.assign(byId("not-entered") ?? {}, { textContent: text, hidden: false });
+  }
+}
+
+function followLink() {
+  const link = location.hash;
+  if (!link.startsWith("#enter=")) return;
+  history.replaceState(null, "", location.pathname);
+  enter(link);
+}
+followLink();
+addEventListener("hashchange", followLink);
+addEventListener("storage", () => byId("signed-out") && location.reload()); // another tab has signed in
+byId("enter")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  enter(String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get("link")));
+});
+
+document.documentElement.classList.toggle("framed", window.top !== window);
+document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+/** How many posts are under way, and when the last one ended. */
+const posts = { open: 0, ended: 0 };
+
+onHtmx("config:request", (ctx, event) => {
+  ctx.request.headers["Outrigger-Key"] = localStorage.getItem(keyName) ?? "";
+  ctx.began = performance.now();
+  const question = ctx.request.body.get("confirm");
+  const idlePoll = ctx.sourceElement.matches("[data-live]") && document.hidden;
+  if (idlePoll || (question && !confirm(question))) event.preventDefault();
+});
+
+onHtmx("before:request", (ctx) => {
+  if (ctx.request.method !== "POST") return;
+  ctx.sourceElement.setAttribute("aria-busy", "true");
+  ctx.counted = ctx.target.id === "app";
+  if (ctx.counted) posts.open++;
+});
+
+// A poll that overlaps an action may hold the state from before it, and one that
+// fails holds no state at all.
+onHtmx("after:request", (ctx, event) => {
+  const stale = posts.open > 0 || ctx.began < posts.ended || ctx.response.status === 422;
+  if (ctx.sourceElement.matches("[data-live]") && stale) event.preventDefault();
+});
+
+onHtmx("finally:request", (ctx) => {
+  if (ctx.counted) Object.assign(posts, { open: posts.open - 1, ended: performance.now() });
+  const form = ctx.sourceElement;
+  form.removeAttribute("aria-busy");
+  if (ctx.status.includes("AbortError")) return;
+  Object.assign(byId("offline") ?? {}, { hidden: Boolean(ctx.response) || !ctx.status.startsWith("error") });
+  if (!ctx.counted || !(form instanceof HTMLFormElement)) return;
+  document.documentElement.lang = byId("app")?.lang ?? "en";
+  const refused = !ctx.response || ctx.response.status >= 400;
+  form.classList.toggle("refused", refused);
+  // What was typed stays to be mended, but a choice must not look as if it had been made.
+  if (!refused || form.querySelector("[data-instant]")) form.reset();
+  for (const input of form.querySelectorAll("input:not([type=hidden]), textarea")) input.ariaInvalid = refused ? "true" : null;
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement && target.matches("[data-instant]")) target.form?.requestSubmit();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!(target instanceof HTMLElement)) return;
+  if (target.matches("[data-dismiss]")) target.closest(".notice")?.remove();
+  const { copy, done } = target.dataset;
+  if (!copy || !done || target.textContent === done) return;
+  await navigator.clipboard.writeText(copy);
+  const label = target.textContent;
+  target.textContent = done;
+  setTimeout(() => (target.textContent = label), 1500);
+});

@@ -1,0 +1,37 @@
+package console
+
+import (
+	"context"
+	"html"
+	"net/url"
+	"strings"
+
+	"outrigger/internal/base/secret"
+	"outrigger/internal/gateway/provider"
+)
+
+// withoutSecrets is the last thing that every response passes. No page is given a
+// key, but a provider may echo one into a model's name or an error.
+func (c *Console) withoutSecrets(response string) string {
+	for _, known := range c.app.Providers.Secrets() {
+		for _, spelling := range []string{known, html.EscapeString(known), url.QueryEscape(known)} {
+			response = strings.ReplaceAll(response, spelling, provider.Redacted)
+		}
+	}
+	return response
+}
+
+// redact also removes what only looks like a credential.
+func (c *Console) redact(text string) string {
+	text = c.app.Scrub(text)
+	var b strings.Builder
+	from := 0
+	for _, found := range secret.Find(text) {
+		b.WriteString(text[from:found.Start] + provider.Redacted)
+		from = found.End
+	}
+	return b.String() + text[from:]
+}
+
+// redacted is for text that the user or an agent wrote, which may hold any secret.
+func redacted(ctx context.Context, text string) string { return visitOf(ctx).console.redact(text) }
