@@ -1,3 +1,79 @@
 package app
 
-func (l *Local) checkpointFeature() feature { return feature{} }
+import (
+	"context"
+	"path/filepath"
+
+	"outrigger/internal/base/hook"
+	"outrigger/internal/base/tool"
+	"outrigger/internal/workspace/checkpoint"
+)
+
+func (l *Local) checkpointFeature() feature {
+	return feature{
+		tools: tool.Table{
+			tool.Declare(tool.Tool{
+				Name: "checkpoints", Effect: tool.Records, Feature: "checkpoints",
+				Description: "The project is saved before each turn's first change. See those checkpoints, what has changed since one, " +
+					"and which lines each tool call changed (hunks), shell commands and failed calls included.",
+			}, l.checkpointsTool),
+			tool.Declare(tool.Tool{
+				Name: "restore", Effect: tool.Writes, Feature: "checkpoints",
+				Description: "Put files back as they were at a checkpoint, or revert one hunk. The present state is saved first. " +
+					"A checkpoint also reverts the user's later edits, so preview it.",
+			}, l.restoreTool),
+		},
+		steps: []hook.Step{{
+			Name: "checkpoint", On: []hook.Kind{hook.Start, hook.Prompt, hook.BeforeTool, hook.AfterTool, hook.Stop}, Run: l.watch,
+		}},
+	}
+}
+
+func (l *Local) watch(ctx context.Context, e *hook.Event) (hook.Decision, error) {
+	return checkpoint.Watcher{Home: l.Home, Settings: l.Settings, Prepare: l.prepareCheckpoints}.Watch(ctx, e)
+}
+
+func (l *Local) prepareCheckpoints(folder string) error {
+	folder, err := filepath.Abs(folder)
+	if err != nil || l.Detach == nil {
+		return err
+	}
+	return l.Detach("checkpoint", "prepare", folder)
+}
+
+// Checkpoints returns the store, under the limits now in force.
+func (l *Local) Checkpoints() (checkpoint.Store, error) {
+	settings, err := l.Settings()
+	if err != nil {
+		return checkpoint.Store{}, err
+	}
+	return checkpoint.Store{Home: l.Home, Limits: settings.Checkpoints}, nil
+}
+
+// WithCheckpoints opens the project around folder, which must have been saved before.
+func (l *Local) WithCheckpoints(ctx context.Context, folder string, use func(*checkpoint.Project) error) error {
+	s, err := l.Checkpoints()
+	if err != nil {
+		return err
+	}
+	return s.WithSaved(ctx, folder, use)
+}
+
+// Showable returns a function that says whether a patch may show the file at an
+// absolute path. Agents can run the commands too, so it binds them as well.
+func (l *Local) Showable(folder string) (func(path string) bool, error) {
+	shielded, err := l.Shielded(folder)
+	return func(path string) bool { return !shielded(filepath.ToSlash(path)) }, err
+}
+
+// unguarded returns a function that says whether an agent could write a file
+// with its own tool, unasked. It puts that very call to the guard.
+func (l *Local) unguarded(ctx context.Context, caller tool.Caller) func(path string) bool {
+	return func(path string) bool {
+		d, err := l.guard(ctx, &hook.Event{
+			Kind: hook.BeforeTool, Conversation: caller.Conversation, Folder: caller.Folder,
+			Call: hook.Call{Action: hook.Action{Verb: hook.Write, Paths: []string{path}}},
+		})
+		return err == nil && d.Verdict == hook.NoObjection
+	}
+}

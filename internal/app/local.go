@@ -25,6 +25,9 @@ type Local struct {
 	Open     func(ctx context.Context, model string) (bool, error) // may an agent choose this model?
 	Overview func(context.Context) (Overview, error)
 
+	// Detach runs a command of Outrigger's that outlives this process. It may be nil.
+	Detach func(args ...string) error
+
 	mu    sync.Mutex
 	parts map[string]io.Closer
 }

@@ -9,6 +9,7 @@ import (
 	"outrigger/internal/app"
 	"outrigger/internal/base/config"
 	"outrigger/internal/front/admin"
+	"outrigger/internal/front/daemon"
 )
 
 // local returns the parts that run in this process. The caller closes them.
@@ -16,6 +17,7 @@ func (p *program) local() (*app.Local, error) {
 	home, err := config.Home()
 	l := app.NewLocal(home)
 	l.Open = p.openToAgents
+	l.Detach = func(args ...string) error { return daemon.Detach(home, args...) }
 	l.Overview = func(ctx context.Context) (o app.Overview, err error) {
 		err = p.ask(ctx, admin.OpOverview, struct{}{}, &o)
 		return o, err

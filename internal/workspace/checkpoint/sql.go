@@ -1,0 +1,61 @@
+package checkpoint
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// Statements are short and the database is ours alone, so none takes a context.
+// The loops around them do.
+
+func (p *Project) exec(query string, args ...any) error {
+	_, err := p.conn.ExecContext(context.Background(), query, args...)
+	return err
+}
+
+func (p *Project) row(query string, args ...any) *sql.Row {
+	return p.conn.QueryRowContext(context.Background(), query, args...)
+}
+
+// all returns every row of a query. fields says where a row's columns go.
+func all[T any](p *Project, fields func(*T) []any, query string, args ...any) (found []T, err error) {
+	rows, err := p.conn.QueryContext(context.Background(), query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var v T
+		if err := rows.Scan(fields(&v)...); err != nil {
+			return nil, err
+		}
+		found = append(found, v)
+	}
+	return found, rows.Err()
+}
+
+// column is for a query of one column.
+func column[T any](v *T) []any { return []any{v} }
+
+// atomically makes all of a change or none. Calls do not nest.
+func (p *Project) atomically(change func() error) error {
+	if err := p.exec(`BEGIN IMMEDIATE`); err != nil {
+		return err
+	}
+	err := change()
+	if err == nil {
+		err = p.exec(`COMMIT`)
+	}
+	if err != nil {
+		_ = p.exec(`ROLLBACK`) // after some failures, SQLite has done so itself
+	}
+	return err
+}
+
+func orNone(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
+}
