@@ -15,6 +15,7 @@ import { execFile } from "node:child_process";
  * @property {string} [folder]
  * @property {string} [text]
  * @property {boolean} [can_ask]
+ * @property {boolean} [planning] whether the host is in its own plan mode, if that is known
  * @property {string} [id]
  * @property {string} [tool]
  * @property {unknown} [input]

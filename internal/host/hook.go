@@ -27,6 +27,14 @@ func Unmarshal(input []byte, into any) error {
 	return json.Unmarshal(input, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
+// Mode returns the mode of a host that has said whether it is planning.
+func Mode(planning bool) hook.Mode {
+	if planning {
+		return hook.Planning
+	}
+	return hook.Working
+}
+
 // ShellDialect is the dialect of our own JavaScript shells, which pass on what
 // their host said and decide nothing. actionOf knows that host's tools.
 func ShellDialect(actionOf func(tool string, input jsontext.Value) (hook.Action, error)) Dialect {
@@ -50,6 +58,7 @@ func decodeShell(input []byte, actionOf func(string, jsontext.Value) (hook.Actio
 		Folder       string         `json:"folder"`
 		Text         string         `json:"text"`
 		CanAsk       bool           `json:"can_ask"`
+		Planning     *bool          `json:"planning"`
 		ID           string         `json:"id"`
 		Tool         string         `json:"tool"`
 		Input        jsontext.Value `json:"input"`
@@ -64,6 +73,9 @@ func decodeShell(input []byte, actionOf func(string, jsontext.Value) (hook.Actio
 	e = hook.Event{
 		Kind: in.Event, Conversation: in.Conversation, Parent: in.Parent, Folder: in.Folder, Text: in.Text, CanAsk: in.CanAsk,
 		Call: hook.Call{ID: in.ID, Tool: in.Tool, Input: in.Input, Failed: in.Failed},
+	}
+	if in.Planning != nil {
+		e.Mode = Mode(*in.Planning)
 	}
 	if e.Kind == hook.BeforeTool || e.Kind == hook.AfterTool {
 		if in.Tool == "" {

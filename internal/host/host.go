@@ -42,6 +42,8 @@ type Host struct {
 	// Guarded lists the files and folders that could switch its hooks off. Those
 	// that are not absolute count in every project.
 	Guarded func(getenv func(string) string, userHome string) []string
+	// PlanFiles is a glob of the files in which its own plan mode has the plan written.
+	PlanFiles string
 }
 
 // A Request says what to attach to a host.

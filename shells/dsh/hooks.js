@@ -21,12 +21,24 @@ export function mountHooks(ctx, config, warn, onPrompt) {
     const header = agent?.session.header ?? {};
     // A conversation that the user forked has a parent too, and is no subagent.
     const parent = header.origin === "subagent" ? header.parentSession : undefined;
-    const answer = await hook(config, "dsh", { ...event, conversation: agent?.id, parent, folder: header.cwd }, signal);
+    const answer = await hook(config, "dsh", { ...event, conversation: agent?.id, parent, folder: header.cwd, planning: planning(ctx, agent) }, signal);
     if (!signal?.aborted) warn(answer.warning);
     return answer;
   }
   watchTools(ctx, decide);
   watchTurns(ctx, decide, warn, onPrompt);
+}
+
+/**
+ * Whether dsh's own plan mode is on. On the web its service belongs to the agent's
+ * preset, out of our reach, and the session's log tells.
+ * @param {Context} ctx
+ * @param {any} agent
+ * @returns {boolean | undefined}
+ */
+function planning(ctx, agent) {
+  const logged = () => agent.session.events?.findLast((/** @type {any} */ event) => event.type === "plan/mode")?.data.active;
+  return agent && (ctx.get("planMode")?.get?.(agent).active ?? logged());
 }
 
 /** @param {string} text */

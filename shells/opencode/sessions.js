@@ -4,7 +4,7 @@ import { callTool, hook, listTools, messageOf } from "../relay.js";
 /**
  * @typedef {import("../relay.js").Program} Program
  * @typedef {import("../relay.js").HookEvent} HookEvent
- * @typedef {{parent?: string, folder?: string}} Place
+ * @typedef {{parent?: string, folder?: string, agent?: string}} Place
  * @typedef {{id: string, tool: string, input: unknown}} Call
  *
  * @typedef {object} Host
@@ -18,6 +18,8 @@ export class Sessions {
   #standing = new Map();
   /** @type {Set<string>} */
   #compacted = new Set();
+  /** @type {Map<string, string>} the agent that each was last prompted as */
+  #agents = new Map();
   #program;
   #host;
 
@@ -35,8 +37,8 @@ export class Sessions {
    * @param {string} id
    */
   async #place(id) {
-    const { parent, folder } = await this.#host.locate(id).catch(() => /** @type {Place} */ ({}));
-    return { conversation: id, parent, folder: folder ?? this.#host.folder };
+    const { parent, folder, agent = this.#agents.get(id) } = await this.#host.locate(id).catch(() => /** @type {Place} */ ({}));
+    return { conversation: id, parent, folder: folder ?? this.#host.folder, planning: agent ? agent === "plan" : undefined };
   }
 
   /**
@@ -62,6 +64,15 @@ export class Sessions {
       this.#standing.set(id, held);
     }
     return held;
+  }
+
+  /**
+   * Notes a session's agent, for an OpenCode that tells it only with each message.
+   * @param {string} id
+   * @param {string} [agent]
+   */
+  runsAs(id, agent) {
+    if (agent) this.#agents.set(id, agent);
   }
 
   /** @param {string} id */

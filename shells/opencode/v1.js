@@ -29,12 +29,20 @@ function conversationHooks(sessions, client) {
   /** @type {Map<string, string>} the agent's last words, in each turn that may yet be continued */
   const turns = new Map();
   return {
-    /** @type {(input: {sessionID: string}, output: {message: {id: string}, parts: Part[]}) => Promise<void>} */
+    /** @type {(input: {sessionID: string}, output: {message: {id: string, agent?: string}, parts: Part[]}) => Promise<void>} */
     "chat.message": async ({ sessionID }, { message, parts }) => {
+      sessions.runsAs(sessionID, message.agent);
       const text = await sessions.prompt(sessionID, textOf(parts));
       turns.set(sessionID, "");
       // Parts are ordered by id, and this one comes straight after the user's last.
       if (text) parts.push({ id: `${parts.at(-1)?.id ?? "prt_"}o`, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+    /**
+     * An approved plan moves on to another agent with no message of the user's.
+     * @type {(input: {sessionID: string, agent: string, message?: {agent?: string}}) => Promise<void>}
+     */
+    "chat.params": async ({ sessionID, agent, message }) => {
+      if (agent === message?.agent) sessions.runsAs(sessionID, agent); // and not the one that writes titles
     },
     /** @type {(input: {sessionID?: string}, output: {system: string[]}) => Promise<void>} */
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {

@@ -22,7 +22,7 @@ export async function setUpSecondLine(program, { location, tool, session }, find
     folder: location.directory,
     locate: async (sessionID) => {
       const info = await session.get({ sessionID });
-      return { parent: info.parentID, folder: info.location?.directory };
+      return { parent: info.parentID, folder: info.location?.directory, agent: info.agent };
     },
     warn: (text) => console.warn(text),
   });

@@ -12,15 +12,16 @@ import (
 // approvalLife is how long a call waits for the user, and then for the agent.
 const approvalLife = time.Hour
 
-// An Approval is one call that needs the user's yes.
+// An Approval is one call, or a plan, that needs the user's yes.
 type Approval struct {
 	ID      string    `json:"id"`
 	Host    string    `json:"host"`
 	Folder  string    `json:"folder"`
 	Call    string    `json:"call"` // for the user to read
 	Reason  string    `json:"reason"`
-	Expires time.Time `json:"expires"`
+	Expires time.Time `json:"expires,omitzero"`
 	Granted bool      `json:"granted"`
+	Plan    bool      `json:"plan"` // Call is a plan, which waits for as long as it takes
 }
 
 // Request asks for approval of the call with that digest. If the user has granted
@@ -66,13 +67,13 @@ func (s *Store) Approvals(ctx context.Context) ([]Approval, error) {
 	return all, rows.Err()
 }
 
-// Grant permits the call with that id, once.
-func (s *Store) Grant(ctx context.Context, id string) error {
-	now := time.Now()
+// Grant permits the call with that id once, until the time that it returns.
+func (s *Store) Grant(ctx context.Context, id string) (time.Time, error) {
+	now := time.Now().Truncate(time.Second)
 	err := s.db.QueryRowContext(ctx, `UPDATE approvals SET granted = 1, expires = ? WHERE id = ? AND expires > ? RETURNING id`,
 		now.Add(approvalLife).Unix(), id, now.Unix()).Scan(&id)
 	if err != nil && orNone(err) == nil {
-		return fmt.Errorf("no call waits under the id %q: it may have expired, and `outrigger approve` lists those that do", id)
+		err = fmt.Errorf("no call waits under the id %q: it may have expired, and `outrigger approve` lists those that do", id)
 	}
-	return err
+	return now.Add(approvalLife), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -74,6 +75,21 @@ func touch(ctx context.Context, tx *sql.Tx, c Info) error {
 func (s *Store) Folder(ctx context.Context, id string) (folder string, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT folder FROM conversations WHERE id = ?`, id).Scan(&folder)
 	return folder, orNone(err)
+}
+
+// Find returns the conversation with that id, or with none the latest that a user
+// began in folder.
+func (s *Store) Find(ctx context.Context, id, folder string) (c Info, err error) {
+	err = s.db.QueryRowContext(ctx, `
+		SELECT id, host, parent, folder FROM conversations WHERE id = ?1 OR ?1 = '' AND folder = ?2 AND parent = '' ORDER BY seen DESC LIMIT 1`,
+		id, folder).Scan(&c.ID, &c.Host, &c.Parent, &c.Folder)
+	switch {
+	case !errors.Is(err, sql.ErrNoRows):
+		return c, err
+	case id != "":
+		return c, fmt.Errorf("no conversation has the id %q: `outrigger usage --by conversation` lists them", id)
+	}
+	return c, fmt.Errorf("no conversation has begun in %s: start an agent there through Outrigger, or name a conversation", folder)
 }
 
 // LastSeen returns when a hook of that host last fired, or the zero time.

@@ -27,7 +27,17 @@ type Event struct {
 	Text         string // the prompt, a tool's output, or the agent's last message
 	Call         Call   // for BeforeTool and AfterTool
 	CanAsk       bool   // the host can put a question to the user
+	Mode         Mode   // empty if the host does not say
 }
+
+// A Mode says whether a host is in a plan mode of its own.
+type Mode string
+
+// The modes.
+const (
+	Planning Mode = "planning"
+	Working  Mode = "working"
+)
 
 // A Call is one call of one of the host's tools.
 type Call struct {
@@ -57,6 +67,10 @@ type Action struct {
 	Command string   // for Shell: the command line, or text typed into a running shell
 	Model   string   // the model of ours that a subagent is to run on
 	Dir     string   // for Shell: where it runs, if not in the folder
+
+	PowerShell bool   // for Shell: Command is in that language
+	NamesOnly  bool   // for Read: it lists files, and shows nothing of what they hold
+	Filter     string // for Read: a glob that picks the files to search
 }
 
 // A Verb is a kind of action.
@@ -67,6 +81,7 @@ const (
 	Read  Verb = "read"
 	Write Verb = "write"
 	Shell Verb = "shell"
+	Other Verb = "other" // known to touch no file itself, as asking, browsing and delegating do not
 )
 
 // A Verdict is what should happen next. Where steps differ, the greatest wins.
@@ -87,5 +102,6 @@ type Decision struct {
 	Verdict Verdict
 	Reason  string
 	Context string // for the model to read, at Start, Prompt, AfterTool and Compacted
-	Warning string // for the user: something optional failed
+	Warning string // for the user: something optional failed, or was skipped
+	Changed string // at AfterTool: a section of standing context that cannot wait for the next prompt
 }

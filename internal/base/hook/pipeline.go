@@ -79,12 +79,13 @@ func (d *Decision) merge(other Decision) {
 		d.Reason = join(d.Reason, other.Reason)
 	}
 	d.Context, d.Warning = join(d.Context, other.Context), join(d.Warning, other.Warning)
+	d.Changed = cmp.Or(d.Changed, other.Changed)
 }
 
 // settle does what needs the store. An ordinary tool call does not.
 func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
 	ours := e.Kind == BeforeTool && e.Call.ID != "" && strings.Contains(e.Call.Tool, tool.Prefix)
-	if e.Kind == AfterTool || e.Kind == BeforeTool && d.Verdict != Ask && !ours {
+	if e.Kind == AfterTool && d.Changed == "" || e.Kind == BeforeTool && d.Verdict != Ask && !ours {
 		return nil
 	}
 	store, err := p.Store()
@@ -115,12 +116,16 @@ func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
 func (p *Pipeline) tell(ctx context.Context, store *conversation.Store, info conversation.Info, e *Event, d *Decision) error {
 	sections := make([]conversation.Section, len(p.Standing))
 	for i, s := range p.Standing {
+		if e.Kind == AfterTool && s.Name != d.Changed {
+			sections[i] = conversation.Section{Name: s.Name, Unknown: true}
+			continue
+		}
 		text, err := s.Text(ctx, e)
 		if sections[i] = (conversation.Section{Name: s.Name, Text: text, Unknown: err != nil}); err != nil {
 			d.merge(Failure(s.Name+" context", err, false))
 		}
 	}
-	text, err := store.Tell(ctx, info, sections, e.Kind != Prompt)
+	text, err := store.Tell(ctx, info, sections, e.Kind == Start || e.Kind == Compacted)
 	d.merge(Decision{Context: text})
 	return err
 }

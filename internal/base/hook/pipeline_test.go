@@ -82,7 +82,7 @@ func TestAnApprovalPermitsExactlyThatCallOnce(t *testing.T) {
 	if again := p.Decide(t.Context(), shell("a")); again != d {
 		t.Errorf("the same call got %+v", again)
 	}
-	if err := store.Grant(t.Context(), approvalID(d)); err != nil {
+	if _, err := store.Grant(t.Context(), approvalID(d)); err != nil {
 		t.Fatal(err)
 	}
 	elsewhere, asking := shell("a"), shell("a b")
@@ -108,11 +108,11 @@ func TestAnApprovalExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, store := pipeline(t, says(hook.Decision{Verdict: hook.Ask}, nil))
 		id := approvalID(p.Decide(t.Context(), shell("a")))
-		if err := store.Grant(t.Context(), id); err != nil {
+		if _, err := store.Grant(t.Context(), id); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(time.Hour)
-		if store.Grant(t.Context(), id) == nil {
+		if _, err := store.Grant(t.Context(), id); err == nil {
 			t.Error("an expired call was granted")
 		}
 		want(t, p.Decide(t.Context(), shell("a")), hook.Deny, "approve")

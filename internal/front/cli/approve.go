@@ -3,42 +3,31 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"outrigger/internal/app"
 	"outrigger/internal/base/conversation"
 )
 
 func (p *program) approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve [ID]",
-		Short: "Permit once a call that an agent could not ask about, or list those that wait",
+		Short: "Approve a plan, or permit once a call that an agent could not ask about; or list what waits",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := p.local()
-			if err != nil {
-				return err
-			}
-			defer l.Close() //nolint:errcheck // every write has been committed
-			store, err := l.Conversations()
-			if err != nil {
-				return err
-			}
-			id := strings.ToLower(strings.TrimSpace(strings.Join(args, "")))
+		RunE: p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) (err error) {
+			approvals := make([]conversation.Approval, 1)
 			if len(args) > 0 {
-				if err := store.Grant(cmd.Context(), id); err != nil {
-					return err
-				}
+				approvals[0], err = l.Approve(cmd.Context(), strings.ToLower(strings.TrimSpace(args[0])))
+			} else {
+				approvals, err = l.Approvals(cmd.Context())
 			}
-			approvals, err := store.Approvals(cmd.Context())
 			if err != nil {
 				return err
 			}
-			approvals = slices.DeleteFunc(approvals, func(a conversation.Approval) bool { return id != "" && a.ID != id })
 			return p.print(approvals, func(w io.Writer) { printApprovals(w, approvals) })
-		},
+		}),
 	}
 	p.jsonFlag(cmd)
 	return cmd
@@ -50,7 +39,12 @@ func printApprovals(w io.Writer, approvals []conversation.Approval) {
 	}
 	for _, a := range approvals {
 		state := "waits: `outrigger approve " + a.ID + "` permits it once"
-		if a.Granted {
+		switch {
+		case a.Plan && a.Granted:
+			state = "is approved, and plan mode is off: tell the agent to go ahead"
+		case a.Plan:
+			state = "waits: `outrigger approve " + a.ID + "` approves this plan"
+		case a.Granted:
 			state = "is permitted once, until " + a.Expires.Format("15:04") + ": tell the agent to try again"
 		}
 		fmt.Fprintf(w, "%s %s\n  %s in %s\n", a.ID, state, a.Host, plain(a.Folder))

@@ -18,6 +18,9 @@ type Tool struct {
 	Patch   string // holds a patch, which names its own paths
 	Command string
 	Dir     string
+	Filter  string
+	// These are as in [hook.Action].
+	PowerShell, NamesOnly bool
 	// Model holds a subagent's model, which is ours if it has the prefix.
 	Model, ModelPrefix string
 }
@@ -25,11 +28,19 @@ type Tool struct {
 // Tools are a host's, by name.
 type Tools map[string]Tool
 
+// WithOthers adds the tools, in a list that spaces divide, that touch no file themselves.
+func (tools Tools) WithOthers(names string) Tools {
+	for name := range strings.FieldsSeq(names) {
+		tools[name] = Tool{Verb: hook.Other}
+	}
+	return tools
+}
+
 // Of returns what a call does. Of an unlisted tool, nothing is known.
 func (tools Tools) Of(name string, input jsontext.Value) (hook.Action, error) {
 	t, listed := tools[name]
-	if !listed {
-		return hook.Action{}, nil
+	if !listed || t.Verb == hook.Other && t.Model == "" {
+		return hook.Action{Verb: t.Verb}, nil // whatever its input is
 	}
 	var fields host.Object
 	err := host.Unmarshal(input, &fields)
@@ -43,7 +54,7 @@ func (tools Tools) Of(name string, input jsontext.Value) (hook.Action, error) {
 		}
 		return value
 	}
-	a := hook.Action{Verb: t.Verb, Command: text(t.Command), Dir: text(t.Dir)}
+	a := hook.Action{Verb: t.Verb, Command: text(t.Command), Dir: text(t.Dir), Filter: text(t.Filter), PowerShell: t.PowerShell, NamesOnly: t.NamesOnly}
 	if model, ours := strings.CutPrefix(text(t.Model), t.ModelPrefix); ours {
 		a.Model = model
 	}

@@ -17,14 +17,15 @@ func style() cmdhook.Style {
 		Host: "claude", CanAsk: true, ReportsFailure: true,
 		Subagent: func(session, agent string) string { return session + "/" + agent },
 		Tools: action.Tools{
-			"Bash": shell, "PowerShell": shell, "Monitor": shell,
+			"Bash": shell, "Monitor": shell, "PowerShell": {Verb: hook.Shell, Command: "command", PowerShell: true},
 			"Write": write, "Edit": write, "MultiEdit": write, "NotebookEdit": write,
-			"Agent": {Model: "model", ModelPrefix: host.ClaudePrefix},
+			"Agent": {Verb: hook.Other, Model: "model", ModelPrefix: host.ClaudePrefix},
 			"Read":  {Verb: hook.Read, Paths: []string{"file_path"}},
 			"LSP":   {Verb: hook.Read, Paths: []string{"filePath"}},
-			"Grep":  {Verb: hook.Read, Paths: []string{"path"}},
-			"Glob":  {Verb: hook.Read, Paths: []string{"path", "pattern"}},
-		},
+			"Grep":  {Verb: hook.Read, Paths: []string{"path"}, Filter: "glob"},
+			"Glob":  {Verb: hook.Read, Paths: []string{"path", "pattern"}, NamesOnly: true},
+		}.WithOthers(`AskUserQuestion EnterPlanMode ExitPlanMode WebFetch WebSearch ToolSearch Skill SendMessage ListAgents StructuredOutput
+			Task TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop CronList ScheduleWakeup ListMcpResourcesTool ReadMcpResourceTool`),
 	}
 }
 

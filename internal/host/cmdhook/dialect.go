@@ -59,6 +59,7 @@ func (s Style) decode(input []byte) (e hook.Event, err error) {
 		Agent    string         `json:"agent_id"`
 		Folder   string         `json:"cwd"`
 		Source   string         `json:"source"`
+		Mode     string         `json:"permission_mode"`
 		Prompt   string         `json:"prompt"`
 		Last     string         `json:"last_assistant_message"`
 		Call     string         `json:"tool_use_id"`
@@ -76,6 +77,9 @@ func (s Style) decode(input []byte) (e hook.Event, err error) {
 	e = hook.Event{
 		Kind: kinds()[in.Event], Conversation: in.Session, Folder: in.Folder, CanAsk: s.CanAsk,
 		Text: cmp.Or(in.Prompt, in.Last, text(in.Response), text(in.Error)),
+	}
+	if in.Mode != "" {
+		e.Mode = host.Mode(in.Mode == "plan")
 	}
 	if in.Agent != "" {
 		e.Conversation, e.Parent = s.Subagent(in.Session, in.Agent), in.Session

@@ -4,6 +4,7 @@ package codex
 import (
 	"cmp"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -28,11 +29,12 @@ func style() cmdhook.Style {
 		Host:     "codex",
 		Subagent: func(_, thread string) string { return thread },
 		Tools: action.Tools{
-			"Bash":        {Verb: hook.Shell, Command: "command", Dir: "workdir"},
+			"Bash":        {Verb: hook.Shell, Command: "command", Dir: "workdir", PowerShell: runtime.GOOS == "windows"},
 			"apply_patch": {Verb: hook.Write, Patch: "command"},
-			"spawn_agent": {Model: "model"},
+			"spawn_agent": {Verb: hook.Other, Model: "model"},
 			"view_image":  {Verb: hook.Read, Paths: []string{"path"}},
-		},
+		}.WithOthers(`update_plan request_user_input web_search tool_search send_input send_message wait wait_agent list_agents resume_agent
+			close_agent get_goal create_goal update_goal list_mcp_resources list_mcp_resource_templates read_mcp_resource`),
 	}
 }
 

@@ -18,13 +18,14 @@ func actionOf(tool string, input jsontext.Value) (a hook.Action, err error) {
 		Path     string `json:"path"`
 		Command  string `json:"command"`
 		Workdir  string `json:"workdir"`
+		Include  string `json:"include"`
 	}
 	err = host.Unmarshal(input, &in)
 	switch tool {
 	case "read", "read_image":
 		a = hook.Action{Verb: hook.Read, Paths: []string{in.FilePath}}
 	case "glob", "grep":
-		a = hook.Action{Verb: hook.Read, Paths: []string{cmp.Or(in.Path, ".")}}
+		a = hook.Action{Verb: hook.Read, Paths: []string{cmp.Or(in.Path, ".")}, Filter: in.Include, NamesOnly: tool == "glob"}
 	case "write", "edit":
 		a = hook.Action{Verb: hook.Write, Paths: []string{in.FilePath}}
 	case "str_replace_editor":
@@ -32,7 +33,10 @@ func actionOf(tool string, input jsontext.Value) (a hook.Action, err error) {
 			a.Verb = hook.Read
 		}
 	case "bash", "pwsh":
-		a = hook.Action{Verb: hook.Shell, Command: in.Command, Dir: in.Workdir}
+		a = hook.Action{Verb: hook.Shell, Command: in.Command, Dir: in.Workdir, PowerShell: tool == "pwsh"}
+	case "ask_user_question", "exit_plan_mode", "todo_write", "skill", "web_search", "web_fetch", "job_list", "job_output", "job_kill", "create_goal",
+		"get_goal", "update_goal", "subagent", "subagent_fork", "list_agents", "send_message", "interrupt_agent", "report", "workflow", "ralph":
+		return hook.Action{Verb: hook.Other}, nil
 	default:
 		return a, nil // whatever its input is
 	}

@@ -20,7 +20,7 @@ const configVariable = "OPENCODE_CONFIG_CONTENT"
 func Host() host.Host {
 	return host.Host{
 		Command: "opencode", Title: "OpenCode", Install: "npm install -g @opencode/cli", Tested: []string{"1.19.5", "2.2.5"},
-		Attach: attach, Connect: connect, Hooks: host.ShellDialect(tools().Of), Guarded: guarded,
+		Attach: attach, Connect: connect, Hooks: host.ShellDialect(tools().Of), Guarded: guarded, PlanFiles: "**/{.opencode,opencode}/{plan,plans}/*.md",
 		ConversationMeta: "ai.opencode/sessionID", // for one who adds `outrigger mcp` to version 2 by hand
 	}
 }
@@ -31,13 +31,14 @@ func tools() action.Tools {
 	shell := action.Tool{Verb: hook.Shell, Command: "command", Dir: "workdir"}
 	read, write := action.Tool{Verb: hook.Read, Paths: paths}, action.Tool{Verb: hook.Write, Paths: paths}
 	patch := action.Tool{Verb: hook.Write, Patch: "patchText"}
-	delegate := action.Tool{Model: "model", ModelPrefix: host.ProviderID + "/"}
+	delegate := action.Tool{Verb: hook.Other, Model: "model", ModelPrefix: host.ProviderID + "/"}
 	return action.Tools{
-		"bash": shell, "shell": shell, "read": read, "grep": read, "list": read, "lsp": read,
-		"glob":     {Verb: hook.Read, Paths: []string{"path", "pattern"}},
+		"bash": shell, "shell": shell, "read": read, "list": read, "lsp": read,
+		"grep":     {Verb: hook.Read, Paths: paths, Filter: "include"},
+		"glob":     {Verb: hook.Read, Paths: []string{"path", "pattern"}, NamesOnly: true},
 		"subagent": delegate, "task": delegate,
 		"write": write, "edit": write, "multiedit": write, "apply_patch": patch, "patch": patch,
-	}
+	}.WithOthers("question todowrite todoread webfetch websearch codesearch skill plan_enter plan_exit invalid")
 }
 
 func configDir(getenv func(string) string, userHome string) string {

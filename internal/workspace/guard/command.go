@@ -1,124 +1,172 @@
 package guard
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"outrigger/internal/base/hook"
+	"outrigger/internal/base/policy"
+	"outrigger/internal/base/shell"
+	"outrigger/internal/workspace/shield"
 )
 
-// Lists of programs.
-const (
-	shells    = "sh bash zsh dash ksh fish pwsh powershell cmd"
-	wrappers  = "sudo doas env command builtin exec nohup time timeout nice setsid stdbuf xargs watch npx"
-	readers   = "cat head tail less ls stat wc grep rg ag jq diff test [ file echo printf cd du tree mkdir"
-	displaces = "rm rmdir mv cp ln rsync chmod chown"
-)
-
-func program(word string) string {
-	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
-}
-
-func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
-
-func hasOneOf(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") && isOneOf(word, list) })
-}
-
-// command judges one simple command, and whatever that runs in turn.
-func (j *shellJudge) command(words []string) {
-	if len(words) == 0 {
-		return
-	}
-	j.depth++
-	defer func() { j.depth-- }()
-	switch name, args := program(words[0]), words[1:]; {
-	case j.depth > deepestShell:
-		j.note(ask("This command nests others too deeply to be checked."))
-	case isOneOf(name, wrappers) && (name != "command" || !hasOneOf(args, "-v -V")):
-		j.command(wrapped(args))
-		return
-	case name == "go" && len(args) > 0 && args[0] == "run":
-		j.command(wrapped(args[1:]))
-		return
-	case name == "outrigger":
-		j.note(judgeOurs(args))
-	case name == "eval":
-		j.script(strings.Join(args, " "))
-	case isOneOf(name, shells):
-		for _, arg := range args {
-			j.script(arg)
-		}
-	case name == "find":
-		if i := slices.IndexFunc(args, func(arg string) bool { return isOneOf(arg, "-exec -execdir -ok") }); i >= 0 {
-			j.command(args[i+1:])
+// command judges every path that one command names.
+func (t *trial) command(c *shell.Command, effect policy.Effect) {
+	note := func(path string, u use, e exposure) {
+		if f := t.path(c.Dir, path, u, e); f.Rule != "" {
+			t.Tighten(f.About(c))
 		}
 	}
-	j.operands(words)
+	for _, pair := range c.Env {
+		_, value, _ := strings.Cut(pair, "=")
+		note(value, reads, named)
+	}
+	for _, path := range c.Mentions {
+		note(path, reads, handed)
+	}
+	for _, path := range c.Reads {
+		note(path, reads, shown)
+	}
+	for _, path := range c.Writes {
+		note(path, writes, changed)
+	}
+	u, exposures := useOf(c, effect), t.exposures(c)
+	for i, a := range c.Args {
+		if shell.Among(a.Option, "--include --filter -g --glob --iglob") {
+			if f := t.filter(a.Value, exposures[i]); f.Rule != "" {
+				t.Tighten(f.About(c))
+			}
+			continue
+		}
+		for _, path := range pathsIn(a.Value) {
+			note(path, u, exposures[i])
+		}
+	}
+	for _, place := range searched(c) {
+		note(place, searches, named)
+	}
+	for _, path := range quotedInCode(c) {
+		note(path, reads, quoted)
+	}
+	for _, path := range slices.Concat(c.Writes, changedBy(c)) {
+		if path = t.absolute(c.Dir, path); !strings.Contains(path, shell.Unknown) {
+			t.Changes = append(append(t.Changes, path), t.expand(path)...)
+		}
+	}
 }
 
-// wrapped returns the command that a wrapper runs, given the wrapper's arguments.
-func wrapped(args []string) []string {
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case isOneOf(arg, "-u -g -n -I -C -s -k -P -L"):
-			i++ // and its value
-		case arg != "" && !strings.ContainsAny(arg[:1], "-0123456789") && !strings.Contains(arg, "="):
-			return args[i:]
+func useOf(c *shell.Command, effect policy.Effect) use {
+	switch {
+	case shell.Among(c.Name, "rm rmdir mv cp ln rsync chmod chown"):
+		return mayMove
+	case effect == policy.Looks, c.Name == "mkdir", c.Name == "git" && c.Subcommand() == "add":
+		return reads
+	}
+	return mayWrite
+}
+
+// pathsIn returns a word, and each path that it may hold: of=FILE, @FILE, HEAD:FILE,
+// FILE:/mount. Any word may be a path, unless it is an address.
+func pathsIn(word string) []string {
+	const most = 4
+	if scheme, rest, found := strings.Cut(word, "://"); found && scheme == "file" {
+		return []string{rest}
+	} else if found {
+		return nil
+	}
+	if shell.IsAbs(word) && word[0] != '/' || strings.ContainsAny(word, " \n") || !strings.ContainsAny(word, "=@:") {
+		return []string{word}
+	}
+	parts := strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == '@' || r == ':' })
+	return append([]string{word}, parts[:min(len(parts), most)]...)
+}
+
+// exposures returns what c does with each of its arguments.
+func (t *trial) exposures(c *shell.Command) []exposure {
+	all, usual := make([]exposure, len(c.Args)), exposureOf(c)
+	skipped := leadingWords(c)
+	for i, a := range c.Args {
+		switch {
+		case a.Option == "" && skipped > 0:
+			skipped--
+		case loads(a.Option), a.Value != "" && a.IsAmong("-e --regexp --expression -m --message -S -G --grep") && usual != changed,
+			a.Option == "-i" && c.Name != "base64", a.Option == "-x", a.Option == "-E":
+		case usual == handed && i > 0 && c.Args[i-1].Value == "" && loads(c.Args[i-1].Option):
+		case usual == shown && strings.ContainsAny(a.Value, " \n"), usual == shown && c.Name == "curl" && !strings.Contains(a.Value, "@") && !strings.HasPrefix(a.Value, "file:"):
+			all[i] = handed // text, most likely
+		default:
+			all[i] = usual
 		}
+	}
+	// Setting a project up from its example shows nothing, and overwrites nothing.
+	if pair := c.Operands(); c.Name == "cp" && len(pair) == 2 && c.Args[len(c.Args)-1].Option == "" {
+		all[len(all)-1] = changed
+		if _, exists := t.locate(t.absolute(c.Dir, pair[1])); shield.Blank(filepath.ToSlash(pair[0])) && (!exists || c.Has("-n --no-clobber")) {
+			all[len(all)-1] = named
+		}
+	}
+	return all
+}
+
+// leadingWords returns how many of c's operands come before its files.
+func leadingWords(c *shell.Command) (n int) {
+	if c.Name == "git" {
+		n++
+	}
+	given := c.Has("-f --file --from-file --files") || c.Has("-e --regexp --expression") && !shell.Among(c.Name, "jq yq")
+	if !given && (shell.Among(c.Name, matchers) || c.Name == "git" && c.Subcommand() == "grep") {
+		n++
+	}
+	if c.Name == "yq" && shell.Among(c.Subcommand(), "e eval") {
+		n++
+	}
+	for _, a := range c.Args {
+		if shell.Among(a.Option, "--arg --argjson") {
+			n += 2
+		}
+	}
+	return n
+}
+
+func files(c *shell.Command) []string {
+	operands := c.Operands()
+	return operands[min(leadingWords(c), len(operands)):]
+}
+
+// searched returns the folders of which c reads everything.
+func searched(c *shell.Command) []string {
+	if !shell.Among(c.Name, "rg ag") && (!shell.Among(c.Name, "grep egrep fgrep") || !c.Has("-r -R --recursive")) {
+		return nil
+	}
+	if places := files(c); len(places) > 0 {
+		return places
+	}
+	return []string{"."}
+}
+
+// changedBy returns the operands that c is known to write or remove.
+func changedBy(c *shell.Command) []string {
+	switch all := files(c); {
+	case shell.Among(c.Name, "rm unlink shred mv tee truncate touch"), c.Name == "sed" && c.Has("-i --in-place"):
+		return all
+	case shell.Among(c.Name, "cp ln install") && len(all) > 1:
+		return all[len(all)-1:]
 	}
 	return nil
 }
 
-// operands judges every argument as a path, since any may be one.
-func (j *shellJudge) operands(words []string) {
-	name, args, use := program(words[0]), words[1:], mayWrite
-	switch {
-	case isOneOf(name, displaces):
-		use = mayMove
-	case isOneOf(name, readers), name == "git" && len(args) > 0 && isOneOf(args[0], "add diff log show status blame"),
-		name == "find" && !hasOneOf(args, "-delete -exec -execdir -ok"),
-		name == "sed" && !slices.ContainsFunc(args, func(arg string) bool { return hasLetter(arg, "i") || strings.HasPrefix(arg, "--in") }):
-		use = reads
+// quotedInCode returns the strings in an inline script, where it would name a file.
+func quotedInCode(c *shell.Command) (paths []string) {
+	if !shell.Among(c.Name, shell.Interpreters) {
+		return nil
 	}
-	for _, arg := range args {
-		if _, value, assigns := strings.Cut(arg, "="); assigns { // --output=FILE, of=FILE
-			j.path(value, use)
-		}
-		j.path(arg, use)
-	}
-	if isOneOf(name, "rg ag") || name == "grep" && slices.ContainsFunc(args, func(arg string) bool { return hasLetter(arg, "rR") || arg == "--recursive" }) {
-		places := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-		if places = places[min(len(places), 1):]; len(places) == 0 { // the first is the pattern
-			places = []string{"."}
-		}
-		for _, place := range places {
-			j.path(place, searches)
+	for _, code := range append([]string{c.Input}, c.Words[1:]...) {
+		pieces := strings.FieldsFunc(code, func(r rune) bool { return r == '\'' || r == '"' })
+		for _, piece := range pieces {
+			if len(pieces) > 1 && !strings.ContainsAny(piece, " \n(),") {
+				paths = append(paths, piece)
+			}
 		}
 	}
-	if name == "cd" && len(args) == 1 && len(j.folder) < longestPath {
-		j.folder = j.absolute(j.folder, args[0])
-	}
-}
-
-// hasLetter reports whether arg is a run of short options with one of letters in it.
-func hasLetter(arg, letters string) bool {
-	return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.ContainsAny(arg, letters)
-}
-
-// judgeOurs lets an agent run those of our commands that only look. Any other,
-// including one added later, is the user's until it is listed here.
-func judgeOurs(args []string) hook.Decision {
-	harmless := []string{
-		"status", "usage", "doctor", "help", "completion", "tool", "env", "models",
-		"provider list", "conflicts", "config path", "config check", "config get", "config show",
-	}
-	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	line := strings.Join(words, " ") + " "
-	changes := strings.HasPrefix(line, "models ") && slices.ContainsFunc(words, func(w string) bool { return isOneOf(w, "hide show") || strings.Contains(w, unknown) })
-	asksOnly := len(args) > 0 && len(args) == len(words)+1 && isOneOf(args[len(args)-1], "--help -h --version")
-	if asksOnly || len(args) > 0 && !strings.HasPrefix(args[0], "-") && !changes && slices.ContainsFunc(harmless, func(h string) bool { return strings.HasPrefix(line, h+" ") }) {
-		return hook.Decision{}
-	}
-	return deny("Only the user may run this outrigger command, since it can change settings, keys or approvals. Ask them to run it in their own terminal.")
+	return paths
 }

@@ -1,4 +1,5 @@
-// Package guard judges an agent's actions before they happen. It keeps an agent
+// Package guard judges an agent's actions before they happen. It joins the command
+// policy and the credential shield to what is really on the disk, and keeps an agent
 // from the switches of its own guards: Outrigger's home, a project's Outrigger
 // settings, the hosts' hook settings, and the commands that are a person's alone.
 //
@@ -8,13 +9,15 @@ package guard
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 
 	"outrigger/internal/base/hook"
+	"outrigger/internal/base/policy"
+	"outrigger/internal/base/shell"
+	"outrigger/internal/base/tool"
+	"outrigger/internal/workspace/tree"
 )
-
-const mostLinks, longestPath = 40, 4096 // as the kernel has them
 
 // A Guard knows what to protect.
 type Guard struct {
@@ -23,121 +26,156 @@ type Guard struct {
 	// Settings are files and folders that can switch hooks off. One that is not
 	// absolute counts under any folder.
 	Settings []string
+
+	Policy     policy.Policy
+	NoRules    bool                   // the policy says only what a command's effect is
+	Credential func(path string) bool // nil if there is no shield
+	Tools      func() tool.Table      // ours, which a command can call
+}
+
+// A Judgement is a decision about an action, and what the action may do.
+type Judgement struct {
+	policy.Finding
+	Effect policy.Effect `json:"effect"`
+
+	Cause   string   `json:"-"` // the part of a command line that has that effect
+	Changes []string `json:"-"` // files that a command line is known to write or remove
+}
+
+// Answer returns the judgement as a hook's decision.
+func (j Judgement) Answer() hook.Decision {
+	reason := j.Why
+	if j.Source != "" {
+		reason = "`" + j.Part + "` meets the " + j.Source + " rule `" + j.Rule + "`. " + j.Why
+	}
+	switch j.Decision {
+	case policy.Forbidden:
+		return hook.Decision{Verdict: hook.Deny, Reason: reason}
+	case policy.Prompt:
+		return hook.Decision{Verdict: hook.Ask, Reason: reason}
+	}
+	return hook.Decision{}
+}
+
+// Impact returns what later steps need to know of the effect.
+func (j Judgement) Impact() hook.Impact {
+	switch {
+	case j.Effect == policy.Destroys || j.Effect == policy.Changes && j.Decision != policy.Allow:
+		return hook.Risky
+	case j.Effect == policy.Looks:
+		return hook.OnlyLooks
+	}
+	return hook.MayChange
+}
+
+// A trial is the judging of one action. The strictest part decides.
+type trial struct {
+	*Guard
+	Judgement
+	disk
+	home, settings []string        // their forms, once they are needed
+	judged         map[judged]bool // since a long command repeats its words
 }
 
 // Judge decides about one action, taken in folder.
-func (g *Guard) Judge(folder string, a hook.Action) hook.Decision {
-	var d hook.Decision
-	if a.Verb == hook.Shell {
+func (g *Guard) Judge(folder string, a hook.Action) Judgement {
+	t := trial{Guard: g, disk: newDisk(), judged: map[judged]bool{}}
+	switch t.Decision = policy.Allow; a.Verb {
+	case hook.Shell:
+		t.line(folder, a)
 		if a.Dir != "" {
-			folder = g.absolute(folder, a.Dir)
+			folder = t.absolute(folder, a.Dir)
 		}
-		d = g.judgeShell(folder, a.Command)
+	case hook.Read, hook.Other:
+	default:
+		t.Effect = policy.Changes
 	}
-	u := writes
+	u, e := writes, changed
 	if a.Verb == hook.Read {
-		u = searches // given a folder, a tool that reads may read all of it
+		if u, e = searches, shown; a.NamesOnly { // given a folder, a tool that reads may read all of it
+			e = named
+		}
 	}
 	for _, path := range a.Paths {
-		d = stricter(d, g.judgePath(folder, path, u))
+		t.Tighten(t.path(folder, path, u, e))
+		if a.Filter != "" {
+			t.Tighten(t.filter(a.Filter, e))
+		}
 	}
-	return d
+	return t.Judgement
 }
 
-func stricter(a, b hook.Decision) hook.Decision {
-	if b.Verdict > a.Verdict {
-		return b
+// line judges a command line.
+func (t *trial) line(folder string, a hook.Action) {
+	if len(a.Command) > shell.Longest {
+		t.Effect = policy.Changes
+		t.Tighten(forbid(unreadable, "The command is longer than 1 MiB, which is too long to check. Write it to a file in parts."))
+		return
 	}
-	return a
+	line := shell.Parse(a.Command, shell.Start{
+		PowerShell: a.PowerShell, Dir: filepath.ToSlash(t.absolute(folder, a.Dir)),
+		Variables: map[string]string{"HOME": filepath.ToSlash(t.UserHome), "OUTRIGGER_HOME": filepath.ToSlash(t.Home)},
+		Outputs:   map[string]string{"outrigger config path": filepath.ToSlash(t.Home) + "/config.toml"},
+	})
+	judge := t.Policy.At(&policy.Place{Home: t.UserHome, Temporary: os.TempDir(), Locate: t.locate, Project: sync.OnceValue(func() string {
+		if root, err := tree.Root(folder); err == nil {
+			return root
+		}
+		return folder
+	})})
+	for i := range line.Commands {
+		c := &line.Commands[i]
+		effect := judge.Effect(c)
+		if c.Name == "outrigger" {
+			effect = t.ours(c)
+		}
+		t.command(c, effect)
+		if len(c.Writes) > 0 && effect < policy.Changes {
+			effect, c = policy.Changes, &shell.Command{Words: []string{">", c.Writes[0]}}
+		}
+		if effect > t.Effect {
+			t.Effect, t.Cause = effect, policy.Finding{}.About(c).Part
+		}
+	}
+	if !t.NoRules {
+		t.Tighten(judge.Decide(line))
+	}
+	if !policy.Plain(line) {
+		t.Effect = max(t.Effect, policy.Changes)
+	}
+	switch {
+	case line.Excess:
+		t.Tighten(ask(unreadable, "This command nests or expands too far to be checked."))
+	case line.Broken && t.mentionsSwitches(a.Command):
+		t.Tighten(ask(unreadable, "This command could not be understood, and it mentions Outrigger or an agent's settings."))
+	}
 }
 
-// A use is what is done with a path.
-type use uint8
-
+// The names of the rules that are not about a command's words.
 const (
-	reads    use = iota
-	searches     // and reads all that is under it
-	mayWrite
-	mayMove // or remove, with all that is under it
-	writes
+	ownFolder     = "own-folder"
+	guardSettings = "guard-settings"
+	personOnly    = "person-only"
+	credential    = "credential"
+	unreadable    = "unreadable"
 )
 
-func (g *Guard) judgePath(folder, path string, u use) hook.Decision {
-	written := g.absolute(folder, path)
-	places := []string{written, resolve(written)}
-	within := func(protected string) bool {
-		return slices.ContainsFunc(places, func(place string) bool {
-			return under(place, protected) || filepath.IsAbs(protected) && under(place, resolve(protected))
-		})
-	}
-	mayChange := ask("This command may change " + path + ", which holds settings that can switch the guards off.")
-	switch {
-	case within(g.Home):
-		return deny(path + " is in Outrigger's own folder, which holds keys and settings that only the user may read or change.")
-	case u == searches && under(resolve(g.Home), places[1]):
-		return ask("A search of " + path + " would read Outrigger's own folder, which holds keys. A narrower one would not.")
-	case u <= searches:
-		return hook.Decision{}
-	case u == mayMove && slices.ContainsFunc(g.Settings, func(s string) bool { return holds(written, s) }):
-		return mayChange
-	case !slices.ContainsFunc(g.Settings, within) && (!within(".outrigger") || within(".outrigger/media")):
-		return hook.Decision{}
-	case u == writes:
-		return deny(path + " holds settings that can switch the guards off, so only the user may change it. Tell them the change that you need.")
-	default:
-		return mayChange
-	}
+func ask(rule, why string) policy.Finding {
+	return policy.Finding{Decision: policy.Prompt, Rule: rule, Why: strings.ReplaceAll(why, shell.Unknown, "*")}
 }
 
-// holds reports whether path is the hidden folder that a settings file is in.
-// Moving that away removes the file just as well.
-func holds(path, settings string) bool {
-	folder := filepath.Dir(settings)
-	return folder != "." && strings.HasPrefix(filepath.Base(folder), ".") && under(path, folder) && !under(filepath.Dir(filepath.Clean(path)), folder)
+func forbid(rule, why string) policy.Finding {
+	f := ask(rule, why)
+	f.Decision = policy.Forbidden
+	return f
 }
-
-func ask(reason string) hook.Decision { return hook.Decision{Verdict: hook.Ask, Reason: reason} }
-
-func deny(reason string) hook.Decision { return hook.Decision{Verdict: hook.Deny, Reason: reason} }
 
 func (g *Guard) absolute(folder, path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
-		path = g.UserHome + path[1:]
-	} else if !filepath.IsAbs(path) {
-		path = folder + string(filepath.Separator) + path // not cleaned: ".." after a link leads elsewhere
+	switch {
+	case path == "":
+		return folder
+	case path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`):
+		return g.UserHome + path[1:]
 	}
-	return path
-}
-
-// resolve follows the links in as much of path as exists, and a last one that dangles.
-func resolve(path string) string {
-	rest := ""
-	for links := 0; links < mostLinks && len(path) < longestPath; {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return filepath.Join(resolved, rest)
-		}
-		dir, name := filepath.Split(strings.TrimRight(path, `/\`))
-		if target, err := os.Readlink(path); err == nil {
-			if path, links = target, links+1; !filepath.IsAbs(target) {
-				path = dir + target
-			}
-		} else if dir == "" {
-			break
-		} else {
-			path, rest = dir, filepath.Join(name, rest)
-		}
-	}
-	return filepath.Join(path, rest)
-}
-
-// under reports whether path is protected, or inside it. Letter case is ignored,
-// as the file systems of macOS and Windows ignore it.
-func under(path, protected string) bool {
-	form := func(p string) string {
-		return strings.TrimSuffix("/"+strings.Trim(strings.ToLower(filepath.ToSlash(filepath.Clean(p))), "/"), "/") + "/"
-	}
-	if filepath.IsAbs(protected) {
-		return strings.HasPrefix(form(path), form(protected))
-	}
-	return strings.Contains(form(path), form(protected))
+	return shell.Join(folder, path)
 }

@@ -42,7 +42,7 @@ func TestPaths(t *testing.T) {
 		g.UserHome + "/.host/settings.json": {hook.NoObjection, hook.Deny},
 	} {
 		for i, verb := range []hook.Verb{hook.Read, hook.Write} {
-			if d := g.Judge(project, hook.Action{Verb: verb, Paths: []string{"fine", path}}); d.Verdict != want[i] {
+			if d := g.Judge(project, hook.Action{Verb: verb, Paths: []string{"fine", path}}).Answer(); d.Verdict != want[i] {
 				t.Errorf("%s %s: %+v, want %v", verb, path, d, want[i])
 			}
 		}
@@ -77,15 +77,15 @@ func TestCommands(t *testing.T) {
 	g, project := newGuard(t)
 	for want, list := range commands {
 		for _, command := range list {
-			if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: command}); d.Verdict != want || (d.Reason == "") != (want == hook.NoObjection) {
+			if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: command}).Answer(); d.Verdict != want || (d.Reason == "") != (want == hook.NoObjection) {
 				t.Errorf("%.80q: %+v, want %v", command, d, want)
 			}
 		}
 	}
-	if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "ls && apply_patch", Paths: []string{".outrigger/x"}}); d.Verdict != hook.Deny {
+	if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "ls && apply_patch", Paths: []string{".outrigger/x"}}).Answer(); d.Verdict != hook.Deny {
 		t.Errorf("a patch inside a command: %+v", d)
 	}
-	if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "cat credentials.json", Dir: g.Home}); d.Verdict != hook.Deny {
+	if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "cat credentials.json", Dir: g.Home}).Answer(); d.Verdict != hook.Deny {
 		t.Errorf("in our home: %+v", d)
 	}
 }
@@ -95,10 +95,10 @@ func FuzzCommand(f *testing.F) {
 	for _, command := range commands[hook.NoObjection] {
 		f.Add(command)
 	}
-	g, project := newGuard(f)
+	g, project := newProject(f)
 	f.Fuzz(func(t *testing.T, command string) {
 		g.Judge(project, hook.Action{Verb: hook.Shell, Command: command}) // must not panic
-		if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "outrigger approve x\n" + command}); d.Verdict == hook.NoObjection {
+		if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "outrigger approve x\n" + command}).Answer(); d.Verdict == hook.NoObjection {
 			t.Fatal("no objection")
 		}
 	})

@@ -1,0 +1,115 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"outrigger/internal/base/config"
+	"outrigger/internal/base/hook"
+	"outrigger/internal/base/trust"
+	"outrigger/internal/workspace/tree"
+)
+
+// gated is whatever a project can configure, from its top. A feature that reads
+// such a file lists it here, and asks [Local.Trusted] first.
+var gated = []string{config.ProjectFolder + "/config.toml"}
+
+// Trusted reports whether the user trusts the project that folder is in. Until they
+// do, nothing that it configures may be opened.
+func (l *Local) Trusted(folder string) (bool, error) {
+	list, err := trust.Load(l.Home)
+	return err == nil && list.Trusts(folder), err
+}
+
+// TrustedFolders returns the folders that the user trusts.
+func (l *Local) TrustedFolders() ([]trust.Folder, error) {
+	list, err := trust.Load(l.Home)
+	return list.Folders, err
+}
+
+// Trust trusts the project that folder is in, and returns its top. A mistake in its
+// settings would have every call denied, so then it stays as it was.
+func (l *Local) Trust(folder string) (root string, err error) {
+	if root, err = tree.Root(folder); err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder: name the project's folder", folder)
+	}
+	if _, err := config.LoadProject(root); err != nil {
+		return "", fmt.Errorf("%w\nA project can only add guard.rules and guard.credentials. Correct the file, and trust the project again", err)
+	}
+	return root, trust.Edit(l.Home, func(list *trust.List) { list.Add(root) })
+}
+
+// Distrust stops trusting the project that folder is in, and returns its top.
+func (l *Local) Distrust(folder string) (root string, err error) {
+	err = trust.Edit(l.Home, func(list *trust.List) {
+		if list.Trusts(folder) {
+			root = list.Around(folder)[0]
+			list.Remove(root)
+		}
+	})
+	if err == nil && root == "" {
+		err = fmt.Errorf("%s is not trusted: `outrigger trust list` shows the folders that are", folder)
+	}
+	return root, err
+}
+
+// projects returns the settings of the trusted projects around folder. They can only
+// tighten, so those of an outer project hold in a repository within it too.
+func (l *Local) projects(folder string) (projects []*config.Project, err error) {
+	list, err := trust.Load(l.Home)
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range list.Around(folder) {
+		p, err := config.LoadProject(root)
+		if err != nil {
+			return nil, err
+		}
+		projects = append(projects, p)
+	}
+	return projects, nil
+}
+
+// Skipped returns the top of the project that folder is in, and those of its files
+// that are not read because it is not trusted. It opens none of them.
+func (l *Local) Skipped(folder string) (root string, files []string, err error) {
+	root, err = tree.Root(folder)
+	if err != nil { // it is no project
+		return "", nil, nil
+	}
+	files = slices.DeleteFunc(slices.Clone(gated), func(name string) bool {
+		path := filepath.Join(root, name)
+		_, err := os.Lstat(path)
+		return err != nil || filepath.Dir(path) == trust.Resolve(l.Home)
+	})
+	if len(files) == 0 {
+		return root, nil, nil
+	}
+	if trusted, err := l.Trusted(root); trusted || err != nil {
+		return root, nil, err
+	}
+	return root, files, nil
+}
+
+// trustNotice tells the user, once for each project, that its settings were skipped.
+func (l *Local) trustNotice(_ context.Context, e *hook.Event) (d hook.Decision, err error) {
+	root, files, err := l.Skipped(e.Folder)
+	if err != nil || files == nil || e.Parent != "" {
+		return d, err
+	}
+	if list, err := trust.Load(l.Home); err != nil || slices.Contains(list.Told, root) {
+		return d, err
+	}
+	err = trust.Edit(l.Home, func(list *trust.List) {
+		if list.Tell(root) {
+			d.Warning = fmt.Sprintf("Outrigger skipped %s, because %s is not trusted. If you trust its authors, run `outrigger trust` there.", files[0], root)
+		}
+	})
+	return d, err
+}

@@ -1,0 +1,108 @@
+package guard
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"outrigger/internal/base/shell"
+)
+
+const mostLinks, longestPath = 40, 4096 // as the kernel has them
+
+// A disk says where paths lead. It looks at each folder once.
+type disk struct {
+	folders  map[string]string
+	listings map[string][]fs.DirEntry
+}
+
+func newDisk() disk { return disk{map[string]string{}, map[string][]fs.DirEntry{}} }
+
+// inspect returns where an absolute path leads, and what is there, if anything.
+func (d disk) inspect(path string) (string, fs.FileInfo) {
+	if len(path) > longestPath || !shell.IsAbs(path) {
+		return path, nil
+	}
+	dir, name := filepath.Split(path)
+	folder, seen := d.folders[dir]
+	if !seen {
+		folder = resolve(dir)
+		d.folders[dir] = folder
+	}
+	path = filepath.Join(folder, name)
+	info, _ := os.Lstat(path)
+	if info != nil && (info.Mode()&fs.ModeSymlink != 0 || runtime.GOOS == "windows") { // where a file has a short name too
+		path = resolve(path)
+		info, _ = os.Stat(path)
+	}
+	return path, info
+}
+
+func (d disk) locate(path string) (resolved string, exists bool) {
+	resolved, info := d.inspect(path)
+	return resolved, info != nil
+}
+
+// resolve follows the links in as much of path as exists, and a last one that dangles.
+func resolve(path string) string {
+	rest := ""
+	for links := 0; links < mostLinks && len(path) < longestPath; {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return filepath.Join(resolved, rest)
+		}
+		dir, name := filepath.Split(strings.TrimRight(path, `/\`))
+		if target, err := os.Readlink(path); err == nil {
+			if path, links = target, links+1; !filepath.IsAbs(target) {
+				path = dir + target
+			}
+		} else if dir == "" {
+			break
+		} else {
+			path, rest = dir, filepath.Join(name, rest)
+		}
+	}
+	return filepath.Join(path, rest)
+}
+
+// expand returns the files that a wildcard in a path's last part stands for.
+func (d disk) expand(path string) (matches []string) {
+	dir, pattern := filepath.Split(path)
+	if !isWild(pattern) || len(path) > longestPath {
+		return nil
+	}
+	entries, seen := d.listings[dir]
+	if !seen {
+		entries, _ = os.ReadDir(dir) // a shell finds nothing there either
+		d.listings[dir] = entries
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); (name[0] != '.' || pattern[0] == '.') && doublestar.MatchUnvalidated(pattern, name) {
+			matches = append(matches, dir+name)
+		}
+	}
+	return matches
+}
+
+func isWild(word string) bool { return strings.ContainsAny(word, "*?[") }
+
+// form spells a path for [under]. Letter case is ignored, as the file systems of
+// macOS and Windows ignore it. One that is not absolute begins with a mark.
+func form(path string) string {
+	spelled := strings.TrimSuffix("/"+strings.Trim(strings.ToLower(filepath.ToSlash(filepath.Clean(path))), "/"), "/") + "/"
+	if !shell.IsAbs(path) {
+		return "*" + spelled
+	}
+	return spelled
+}
+
+// under reports whether a path is protected, or inside it, given the form of each.
+func under(path, protected string) bool {
+	if anywhere, found := strings.CutPrefix(protected, "*"); found {
+		return strings.Contains(path, anywhere)
+	}
+	return strings.HasPrefix(path, protected)
+}
