@@ -65,15 +65,3 @@ func (l *Local) Showable(folder string) (func(path string) bool, error) {
 	shielded, err := l.Shielded(folder)
 	return func(path string) bool { return !shielded(filepath.ToSlash(path)) }, err
 }
-
-// unguarded returns a function that says whether an agent could write a file
-// with its own tool, unasked. It puts that very call to the guard.
-func (l *Local) unguarded(ctx context.Context, caller tool.Caller) func(path string) bool {
-	return func(path string) bool {
-		d, err := l.guard(ctx, &hook.Event{
-			Kind: hook.BeforeTool, Conversation: caller.Conversation, Folder: caller.Folder,
-			Call: hook.Call{Action: hook.Action{Verb: hook.Write, Paths: []string{path}}},
-		})
-		return err == nil && d.Verdict == hook.NoObjection
-	}
-}

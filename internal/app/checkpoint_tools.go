@@ -131,8 +131,12 @@ func (l *Local) restoreTool(ctx context.Context, caller tool.Caller, in restoreI
 		return "", errors.New("give either a checkpoint or a hunk: outrigger_checkpoints lists both")
 	}
 	var plan *checkpoint.Plan
-	err := l.WithCheckpoints(ctx, cmp.Or(caller.Folder, "."), func(p *checkpoint.Project) (err error) {
-		o := checkpoint.Options{MayWrite: l.unguarded(ctx, caller)}
+	folder := cmp.Or(caller.Folder, ".")
+	err := l.WithCheckpoints(ctx, folder, func(p *checkpoint.Project) (err error) {
+		var o checkpoint.Options
+		if o.MayWrite, err = l.MayWrite(folder); err != nil {
+			return err
+		}
 		if o.Paths, err = p.Inside(in.Paths...); err != nil {
 			return err
 		} else if o.Paths == nil && p.Scope != "" {

@@ -18,7 +18,9 @@ const changedMeanwhile = "it has changed since the preview"
 // even if it fails. If it is killed, each file is whole, and the same request
 // finishes the job.
 func (p *Project) Apply(ctx context.Context, plan *Plan) error {
-	if len(plan.Changes) > 0 {
+	if plan.Root != p.Root {
+		return fmt.Errorf("the preview was of %s, and this project is %s: try again", plan.Root, p.Root)
+	} else if len(plan.Changes) > 0 {
 		if err := p.saveFor(ctx, plan); err != nil {
 			plan.Changes = nil
 			return err

@@ -1,7 +1,7 @@
 package checkpoint
 
 import (
-	"slices"
+	"path"
 	"strings"
 )
 
@@ -23,21 +23,33 @@ type caller struct {
 	paths                               string
 	at, ended                           int64
 	exact, reported, failed             bool
+
+	named map[string]bool // paths, and with a slash the folders above them
 }
 
-func (c *caller) names(path string) bool {
-	for named := range strings.SplitSeq(c.paths, "\x00") {
-		// A file system may ignore letter case.
-		if named != "" && (under(named, path) || strings.EqualFold(named, path)) {
-			return true
+// names reports whether c named the path or a folder around it, or else, if the
+// path is a folder, something in it. A file system may ignore letter case.
+func (c *caller) names(d difference) bool {
+	if c.named == nil {
+		c.named = map[string]bool{}
+		for at := range strings.SplitSeq(strings.ToLower(c.paths), "\x00") {
+			for c.named[at] = true; at != path.Dir(at); at = path.Dir(at) {
+				c.named[path.Dir(at)+"/"] = true
+			}
 		}
 	}
-	return false
+	at := strings.ToLower(d.path)
+	found := (d.from.kind == folder || d.to.kind == folder) && c.named[at+"/"]
+	for ; !found && at != "."; at = path.Dir(at) {
+		found = c.named[at]
+	}
+	return found
 }
 
-// claim returns how good c's claim to a difference is. Zero is none.
+// claim returns how good c's claim to a difference is: zero if it has none, and
+// otherwise a bit for each reason, the weightiest first.
 func (c *caller) claim(d difference) (strength int) {
-	named := c.names(d.path) || (d.from.kind == folder || d.to.kind == folder) && strings.Contains("\x00"+c.paths, "\x00"+d.path+"/")
+	named := c.names(d)
 	if !named && c.exact {
 		return 0
 	}
@@ -84,17 +96,22 @@ func blame(d difference, callers []caller) edit {
 		}
 	}
 	rival := func(is func(*caller) bool) bool {
-		return slices.ContainsFunc(callers, func(c caller) bool { return c.turn != e.by.turn && is(&c) })
+		for i := range callers {
+			if callers[i].turn != e.by.turn && is(&callers[i]) {
+				return true
+			}
+		}
+		return false
 	}
 	switch {
 	case e.by == nil:
-	case best%2 == 0:
+	case !e.by.names(d) && !under(e.by.scope, d.path):
 		e.doubt = "it is outside " + e.by.scope + ", where the agent works"
 	case !e.by.reported:
 		e.doubt = "it changed after a call that never reported its end, so the change may be yours"
 	case rival(func(c *caller) bool { return c.claim(d) == best }):
 		e.doubt = "another agent was at work when it changed"
-	case !e.by.names(d.path) && rival(func(c *caller) bool {
+	case !e.by.names(d) && rival(func(c *caller) bool {
 		return c.ended == running && c.conversation != e.by.conversation && c.claim(d) > 0
 	}):
 		e.note = "another agent may have been at work"

@@ -35,6 +35,7 @@ type Hunk struct {
 	Doubt        string    `json:"doubt,omitempty"` // why it may not be that call's work
 	Patch        string    `json:"patch,omitempty"`
 
+	step   int64
 	edit   edit
 	region hunk.Region
 	after  string // the text that region is in
@@ -98,7 +99,7 @@ func (p *Project) hunksOf(s step, place int, e edit) (hunks []Hunk, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h := Hunk{Path: e.path, Action: c.Action, Doubt: cmp.Or(e.doubt, e.note), edit: e, after: string(after)}
+	h := Hunk{Path: e.path, Action: c.Action, Doubt: cmp.Or(e.doubt, e.note), step: s.seq, edit: e, after: string(after)}
 	if by := e.by; by != nil {
 		h.Call, h.Tool, h.Failed, h.Turn, h.Conversation, h.Time = by.id, by.tool, by.failed, by.turn, by.conversation, time.Unix(by.at, 0)
 	}
@@ -120,7 +121,7 @@ func (p *Project) hunksOf(s step, place int, e edit) (hunks []Hunk, err error) {
 	return hunks, nil
 }
 
-func (p *Project) findHunk(name string) (Hunk, step, error) {
+func (p *Project) findHunk(name string) (Hunk, error) {
 	var seq int64
 	var place, number int
 	_, _ = fmt.Sscanf(name, "%d.%d.%d", &seq, &place, &number) // the id is compared below
@@ -134,7 +135,7 @@ func (p *Project) findHunk(name string) (Hunk, step, error) {
 		hunks, err = p.hunksOf(steps[0], place-1, edits[place-1])
 	}
 	if number > 0 && number <= len(hunks) && hunks[number-1].ID == strings.TrimSpace(name) {
-		return hunks[number-1], steps[0], nil
+		return hunks[number-1], nil
 	}
-	return Hunk{}, step{}, cmp.Or(err, fmt.Errorf("%s has no hunk %q: `outrigger hunk list` shows them", p.Root, name))
+	return Hunk{}, cmp.Or(err, fmt.Errorf("%s has no hunk %q: `outrigger hunk list` shows them", p.Root, name))
 }

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +22,10 @@ const running = math.MaxInt64
 
 // longestCall is when a call that has reported nothing is given up for dead.
 const longestCall = time.Hour
+
+// mostNamed bounds the bytes that one call has saved in spite of the ignore rules,
+// or clearing out a build would put the project past its limits.
+const mostNamed = 128 << 20
 
 // A Call is one call of an agent's that may change files.
 type Call struct {
@@ -111,8 +116,12 @@ func (p *Project) name(absolute []string, now int64) (paths []string, err error)
 	paths = slices.Compact(paths)
 	return paths, p.atomically(func() error {
 		err := p.exec(`DELETE FROM named WHERE at < ? AND NOT EXISTS (SELECT 1 FROM calls WHERE ended = ?)`, now-int64(longestCall.Seconds()), running)
+		room := int64(mostNamed)
 		for _, path := range paths {
-			if err == nil && !filepath.IsAbs(path) {
+			if info, gone := os.Lstat(p.onDisk(path)); gone == nil && info.Size() <= LargestFile {
+				room -= info.Size()
+			}
+			if err == nil && room >= 0 && !filepath.IsAbs(path) {
 				err = p.exec(`INSERT OR REPLACE INTO named VALUES (?, ?)`, path, now)
 			}
 		}

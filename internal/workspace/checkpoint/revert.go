@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ func (p *Project) PlanRevert(ctx context.Context, name string, o Options) (*Plan
 	if err != nil {
 		return nil, err
 	}
-	h, s, err := p.findHunk(name)
+	h, err := p.findHunk(name)
 	if err != nil {
 		return nil, err
 	}
@@ -34,17 +35,12 @@ func (p *Project) PlanRevert(ctx context.Context, name string, o Options) (*Plan
 	if err != nil {
 		return nil, err
 	}
-	cover, covered, err := p.covering(h, s)
-	if err != nil {
+	if later, err := p.superseding(h, now.itself(), current); err != nil {
 		return nil, err
+	} else if later != "" {
+		return nil, fmt.Errorf("hunk %s is %w: hunk %s changed the same lines of %s later, so revert that first", h.ID, ErrSuperseded, later, h.Path)
 	}
 	c, ok := h.revert(now.itself(), current)
-	if covered && cover.edit.by != nil {
-		// Once the later hunk is gone itself, this one's lines may be back.
-		if _, stands := cover.revert(now.itself(), current); stands || !ok {
-			return nil, fmt.Errorf("hunk %s is %w: hunk %s changed the same lines of %s later, so revert that first", h.ID, ErrSuperseded, cover.ID, h.Path)
-		}
-	}
 	if !ok {
 		return nil, fmt.Errorf("hunk %s has %w: what it wrote is no longer in %s, or is there more than once; `outrigger checkpoint diff %s` shows the file's changes",
 			h.ID, ErrDrifted, h.Path, h.Turn)
@@ -66,13 +62,34 @@ func (h *Hunk) revert(now entry, current []byte) (Change, bool) {
 	return c, ok
 }
 
+// superseding returns the id of the hunk that covered h, unless that one has
+// been taken back since. It stands if it is in the file, or superseded itself.
+func (p *Project) superseding(h Hunk, now entry, current []byte) (string, error) {
+	first := ""
+	for {
+		cover, covered, err := p.covering(h)
+		if err != nil || !covered || cover.edit.by == nil {
+			return "", err
+		}
+		h, first = cover, cmp.Or(first, cover.ID)
+		if _, stands := cover.revert(now, current); stands {
+			return first, nil
+		}
+	}
+}
+
 // covering returns the first later change to h's lines, whoever made it.
-func (p *Project) covering(h Hunk, s step) (Hunk, bool, error) {
-	later, err := p.steps(`WHERE seq > ? ORDER BY seq`, s.seq)
+func (p *Project) covering(h Hunk) (Hunk, bool, error) {
+	later, err := p.steps(`WHERE seq > ? ORDER BY seq`, h.step)
 	if err != nil {
 		return Hunk{}, false, err
 	}
 	for _, s := range later {
+		// A failure to look a path up comes again when the trees are compared.
+		before, _ := p.lookup(s.before, h.Path)
+		if after, err := p.lookup(s.after, h.Path); err == nil && before == after {
+			continue
+		}
 		edits, err := p.edits(s, "")
 		place := slices.IndexFunc(edits, func(e edit) bool { return e.path == h.Path })
 		var hunks []Hunk
