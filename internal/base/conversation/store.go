@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -33,19 +34,34 @@ var migrations = []string{`
 
 // A Store holds what hooks, tool calls and commands share about conversations.
 // Each of those may be a process of its own.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db   *sql.DB
+	path string
+}
 
 // Open opens the store in Outrigger's home.
 func Open(home string) (*Store, error) {
-	db, err := store.Open(filepath.Join(home, "conversations.db"), migrations)
+	path := filepath.Join(home, "conversations.db")
+	db, err := store.Open(path, migrations)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db}, nil
+	return &Store{db, path}, nil
 }
 
 // Close closes the store.
 func (s *Store) Close() error { return s.db.Close() }
+
+// Leave is Close for a process that is about to exit. Closing moves the log into the
+// database, which takes several syncs of the disk. What is committed is as safe in the
+// log, so that is left to the one process in dozens that finds the log long.
+func (s *Store) Leave() error {
+	const longLog = 256 << 10
+	if log, err := os.Stat(s.path + "-wal"); err == nil && log.Size() < longLog {
+		return nil
+	}
+	return s.Close()
+}
 
 // Info says where a conversation runs.
 type Info struct{ ID, Host, Parent, Folder string }

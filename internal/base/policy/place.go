@@ -33,6 +33,8 @@ type Place struct {
 	Project         func() string // few commands need it
 	// Locate returns where an absolute path leads, and whether something is there.
 	Locate func(path string) (resolved string, exists bool)
+
+	home, root string // resolved, once they are needed
 }
 
 func examplePlace() *Place {
@@ -70,7 +72,10 @@ func (p *Place) isOf(class, file string) bool {
 	}
 	dir, _ = p.Locate(dir)
 	at := spelled(dir + "/" + name)
-	home, root := p.resolved(p.Home), p.resolved(p.Project())
+	if p.home == "" {
+		p.home, p.root = p.resolved(p.Home), p.resolved(p.Project())
+	}
+	home, root := p.home, p.root
 	switch class {
 	case vital:
 		local := at[strings.IndexByte(at, '/'):] // without a drive

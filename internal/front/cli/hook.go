@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -8,10 +9,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/app"
+	"outrigger/internal/base/conversation"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/host"
 )
@@ -69,7 +72,7 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 	} else if len(input) > longestEvent {
 		return fmt.Errorf("the event is larger than %d MiB", longestEvent>>20)
 	}
-	input = []byte(strings.TrimPrefix(string(input), "\uFEFF")) // PowerShell's pipes add one
+	input = bytes.TrimPrefix(input, []byte("\uFEFF")) // PowerShell's pipes add one
 	e, err := h.Hooks.Decode(input)
 	if err != nil || e.Kind == "" {
 		return err
@@ -79,6 +82,16 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 		return err
 	}
 	defer l.Close() //nolint:errcheck // every write has been committed
+	var store *conversation.Store
+	l.Conversations = sync.OnceValues(func() (_ *conversation.Store, err error) {
+		store, err = conversation.Open(l.Home)
+		return store, err
+	})
+	defer func() {
+		if store != nil {
+			_ = store.Leave() // likewise
+		}
+	}()
 	folder, _ := os.Getwd()
 	e.Host, e.Folder = h.Command, cmp.Or(e.Folder, folder)
 	d := l.Pipeline().Decide(ctx, &e)

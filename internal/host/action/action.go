@@ -2,13 +2,14 @@
 package action
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"outrigger/internal/base/hook"
-	"outrigger/internal/host"
+	"outrigger/internal/base/rawjson"
 )
 
 // A Tool names the fields of one tool's input.
@@ -42,17 +43,18 @@ func (tools Tools) Of(name string, input jsontext.Value) (hook.Action, error) {
 	if !listed || t.Verb == hook.Other && t.Model == "" {
 		return hook.Action{Verb: t.Verb}, nil // whatever its input is
 	}
-	var fields host.Object
-	err := host.Unmarshal(input, &fields)
-	if err != nil {
-		return hook.Action{}, fmt.Errorf("the input of %s is not an object: %w", name, err)
+	document, err := rawjson.Parse(string(input)) // which leaves a whole file's content undecoded
+	if err != nil || !document.Root().IsObject() {
+		return hook.Action{}, errors.Join(fmt.Errorf("the input of %s is not an object", name), err)
 	}
 	text := func(field string) string {
-		value, isText := fields[field].(string)
-		if !isText && fields[field] != nil {
+		value := document.Root().Peek(field)
+		if field == "" || !value.Exists() {
+			return ""
+		} else if !value.IsString() {
 			err = fmt.Errorf("the %s given to %s is not text", field, name)
 		}
-		return value
+		return value.Plain()
 	}
 	a := hook.Action{Verb: t.Verb, Command: text(t.Command), Dir: text(t.Dir), Filter: text(t.Filter), PowerShell: t.PowerShell, NamesOnly: t.NamesOnly}
 	if model, ours := strings.CutPrefix(text(t.Model), t.ModelPrefix); ours {

@@ -14,13 +14,14 @@ import (
 
 const mostLinks, longestPath = 40, 4096 // as the kernel has them
 
-// A disk says where paths lead. It looks at each folder once.
+// A disk says where paths lead. It looks at each thing once.
 type disk struct {
 	folders  map[string]string
+	files    map[string]fs.FileInfo
 	listings map[string][]fs.DirEntry
 }
 
-func newDisk() disk { return disk{map[string]string{}, map[string][]fs.DirEntry{}} }
+func newDisk() disk { return disk{map[string]string{}, map[string]fs.FileInfo{}, map[string][]fs.DirEntry{}} }
 
 // inspect returns where an absolute path leads, and what is there, if anything.
 func (d disk) inspect(path string) (string, fs.FileInfo) {
@@ -34,7 +35,11 @@ func (d disk) inspect(path string) (string, fs.FileInfo) {
 		d.folders[dir] = folder
 	}
 	path = filepath.Join(folder, name)
-	info, _ := os.Lstat(path)
+	info, seen := d.files[path]
+	if !seen {
+		info, _ = os.Lstat(path)
+		d.files[path] = info
+	}
 	if info != nil && (info.Mode()&fs.ModeSymlink != 0 || runtime.GOOS == "windows") { // where a file has a short name too
 		path = resolve(path)
 		info, _ = os.Stat(path)
