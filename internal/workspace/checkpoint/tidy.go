@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -107,32 +106,6 @@ func (p *Project) sweep(table, hash string, keep map[id]bool) error {
 	return err
 }
 
-// A Summary is one project among those that have checkpoints.
-type Summary struct {
-	Root  string    `json:"root"`
-	Count int       `json:"count"`
-	Last  time.Time `json:"last"`
-	Bytes int64     `json:"bytes"`
-}
-
-// Projects returns those with checkpoints, the latest first. One that cannot be
-// read is left out, and the error says so.
-func (s Store) Projects(ctx context.Context) (found []Summary, err error) {
-	err = s.each(ctx, func(p *Project) error {
-		var last int64
-		sum := Summary{Root: p.Root}
-		err := p.row(`SELECT count(*), coalesce(max(at), 0) FROM checkpoints`).Scan(&sum.Count, &last)
-		if err == nil && sum.Count > 0 {
-			sum.Last = time.Unix(last, 0)
-			sum.Bytes, _, err = p.size()
-			found = append(found, sum)
-		}
-		return err
-	})
-	slices.SortFunc(found, func(a, b Summary) int { return b.Last.Compare(a.Last) })
-	return found, err
-}
-
 // Sweep tidies every project about once a day, and forgets those of which nothing
 // is left, so that one which is never opened again does not stay for ever.
 func (s Store) Sweep(ctx context.Context, now time.Time) error {
@@ -156,9 +129,6 @@ func (s Store) Sweep(ctx context.Context, now time.Time) error {
 // each waits only briefly for a project that is in use.
 func (s Store) each(ctx context.Context, visit func(*Project) error) error {
 	files, err := os.ReadDir(s.folder())
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
 	for _, f := range files {
 		if filepath.Ext(f.Name()) != ".db" {
 			continue

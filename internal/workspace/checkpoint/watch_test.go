@@ -164,12 +164,10 @@ func TestCollectedContentIsSavedAgainWhenItReturns(t *testing.T) {
 func TestAProjectThatIsNeverOpenedAgainIsForgotten(t *testing.T) {
 	r := newRig(t, "a", "1")
 	r.agent("one", "").edit("a", "2")
-	for later, want := range []string{"1 projects, 2 files", "0 projects, 0 files"} {
+	for later, want := range []int{2, 0} {
 		r.must(r.store().Sweep(t.Context(), time.Now().Add(time.Duration(later)*15*24*time.Hour)))
-		projects, err := r.store().Projects(t.Context())
-		files := strings.Count(r.sh("find ../home -name '*.db*' -size +0 -o -name turn"), "\n")
-		if got := fmt.Sprintf("%d projects, %d files", len(projects), files); got != want || err != nil {
-			t.Errorf("got %s, %v; want %s", got, err, want)
+		if files := r.sh("find ../home -name '*.db*' -size +0 -o -name turn"); strings.Count(files, "\n") != want {
+			t.Errorf("want %d files, and have:\n%s", want, files)
 		}
 	}
 }

@@ -34,6 +34,8 @@ func TestTakeBack(t *testing.T) {
 		"a line in its gap":   {"a b c", "a c", "a U c", refused},
 		"appended after it":   {"a", "a X", "a X U", "a U"},
 		"half taken back":     {"a b c d e", "X b c d Y", "a b U d Y", "a b U d e"},
+		"its line reworded":   {"a c", "a X c", "a U c", refused},
+		"undone and added to": {"a b", "a X", "a b U", "a b U"},
 		"a deletion put back": {"a b c d", "a c d", "a b c d U", "a b c d U"},
 	} {
 		got, ok := TakeBack(lines(c[0]), lines(c[1]), lines(c[2]))

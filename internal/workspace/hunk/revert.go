@@ -17,7 +17,7 @@ func TakeBack(before, after, current string) (string, bool) {
 		done := false
 		for len(others) > 0 {
 			o := others[0]
-			same := o.OldStart == r.OldStart && len(o.Old) == len(r.Old) && slices.Equal(o.New, r.New)
+			same := o.includes(r)
 			if !same && o.touches(r.OldStart, len(r.Old)) {
 				return "", false
 			} else if !same && o.OldStart+len(o.Old) > r.OldStart {
@@ -31,6 +31,15 @@ func TakeBack(before, after, current string) (string, bool) {
 		}
 	}
 	return join(append(out, lines[copied:]...), endingOf(current)), true
+}
+
+// includes reports whether r does what other does, and at most adds lines beside.
+func (r Region) includes(other Region) bool {
+	n := len(other.New)
+	if r.OldStart != other.OldStart || len(r.Old) != len(other.Old) || len(r.New) < n || n == 0 && len(r.New) > 0 {
+		return false
+	}
+	return slices.Equal(r.New[:n], other.New) || slices.Equal(r.New[len(r.New)-n:], other.New)
 }
 
 // Revert takes back in current one region of the edit that gave the text after.
