@@ -1,13 +1,10 @@
 package e2e
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,29 +13,6 @@ import (
 	"outrigger/internal/base/dialect"
 	"outrigger/internal/scripted"
 )
-
-// A page is dsh's web interface in Chromium.
-type page struct {
-	t       *testing.T
-	orders  *json.Encoder
-	answers *json.Decoder
-}
-
-// background starts a program that is ended with the test.
-func (w *world) background(cmd *exec.Cmd) *bufio.Reader {
-	w.t.Helper()
-	var stderr strings.Builder
-	stdout, err := cmd.StdoutPipe()
-	must(w.t, err)
-	cmd.Stderr, cmd.Cancel = &stderr, func() error { return cmd.Process.Signal(os.Interrupt) }
-	must(w.t, cmd.Start())
-	w.t.Cleanup(func() {
-		if _ = cmd.Wait(); w.t.Failed() {
-			w.t.Logf("%s said:\n%s", cmd.Path, tail(stderr.String()))
-		}
-	})
-	return bufio.NewReader(stdout)
-}
 
 // openDshWeb runs a command that serves dsh's interface, and opens the project in it.
 func (w *world) openDshWeb(program string, args ...string) *page {
@@ -58,37 +32,10 @@ func (w *world) openDshWeb(program string, args ...string) *page {
 	must(t, err)
 	must(t, response.Body.Close())
 
-	chromium, err := exec.LookPath("chromium")
-	must(t, err)
-	browser := w.command(ctx, installed(t, "node/bin/node"), installed(t, "dsh/browser.js"), chromium)
-	browser.Env = append(browser.Environ(), "TMPDIR="+os.TempDir()) // its socket's path must be short
-	orders, err := browser.StdinPipe()
-	must(t, err)
-	p := &page{t, json.NewEncoder(orders), json.NewDecoder(w.background(browser))}
+	p := w.openBrowser(ctx)
 	p.do("open", url)
 	p.do("button", "Continue") // past the welcome notice
 	return p
-}
-
-// do takes one action of browser.js, and returns the page's text.
-func (p *page) do(action ...string) string {
-	p.t.Helper()
-	var answer struct{ Error, Text string }
-	must(p.t, p.orders.Encode(action))
-	must(p.t, p.answers.Decode(&answer))
-	if answer.Error != "" {
-		p.t.Errorf("%q: %s\nThe page says:\n%s", action, answer.Error, answer.Text)
-		if action[0] != "screenshot" {
-			p.screenshot("failure")
-		}
-		p.t.FailNow()
-	}
-	return answer.Text
-}
-
-// screenshot saves the page in the cache, for people to look at.
-func (p *page) screenshot(name string) {
-	p.do("screenshot", filepath.Join(cache, "screenshots", "dsh-"+name+".png"))
 }
 
 func (p *page) openPicker() {
@@ -118,7 +65,7 @@ func TestDshWebPickerCountdownAndApproval(t *testing.T) {
 	p.do("see", "[free] fresh")
 	configure("config", "set", "providers.open.models.nemotron-3-super-120b-a12b-instruct-preview.window", "64000")
 	p.do("hover", "[free, trains or logs] nemotron")
-	p.screenshot("picker")
+	p.screenshot("dsh-picker")
 
 	configure("stop")
 	wantAll(t, "the picker with no server", p.do("see", "Outrigger: a (reconnecting)"), "[free] fresh")
@@ -126,7 +73,7 @@ func TestDshWebPickerCountdownAndApproval(t *testing.T) {
 	p.do("stale", "gone/m")
 	p.do("click", "[free] fresh")
 	wantAll(t, "the refusal", p.do("see", "model-unavailable"), "gone", "[free] auto")
-	p.screenshot("refused")
+	p.screenshot("dsh-refused")
 	p.openPicker()
 	p.do("click", "[free] fresh")
 
@@ -141,10 +88,10 @@ func TestDshWebPickerCountdownAndApproval(t *testing.T) {
 		scripted.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"90"}}})
 	p.do("send", "Touch it.")
 	p.do("see", "may change .outrigger")
-	p.screenshot("approval")
+	p.screenshot("dsh-approval")
 	p.do("button", "Reject")
 	p.do("see", "(1/10)")
-	p.screenshot("countdown")
+	p.screenshot("dsh-countdown")
 	p.do("button", "Stop")
 	p.do("see", "cancelled")
 	first := stepsOf(t, a, 2)[0]
@@ -154,7 +101,8 @@ func TestDshWebPickerCountdownAndApproval(t *testing.T) {
 
 	p.do("send", "/outrigger ")
 	p.do("see", "Features on")
-	p.screenshot("command")
+	p.screenshot("dsh-command")
+	w.seeConsoleInDsh(p)
 	if saved, _ := os.ReadFile(filepath.Join(w.home, ".dsh", "settings.yaml")); strings.Contains(string(saved), "outrigger") {
 		t.Errorf("a launch saved its model, which dsh cannot use without us:\n%s", saved)
 	}
@@ -174,9 +122,15 @@ func TestDshWebBootsWithoutTheProgram(t *testing.T) {
 	p := w.openDshWeb(filepath.Join(w.home, "bin", "dsh"), "web")
 	p.openPicker()
 	p.do("see", fmt.Sprintf("(%s) could not be run", program))
-	p.screenshot("missing")
+	p.screenshot("dsh-missing")
 
 	must(t, os.Link(binary, program))
 	p.do("button", "Retry")
 	p.do("see", "Outrigger: a")
+
+	p.do("press", "Escape")
+	p.do("button", "Settings") // an installed bundle finds its way into the page by itself
+	p.do("role", "button", "Outrigger")
+	p.do("frame")
+	p.do("see", "Sign in from a terminal")
 }

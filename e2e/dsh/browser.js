@@ -1,22 +1,51 @@
-// Drives Chromium for the tests: each line of input is [action, ...arguments],
-// and is answered with a line of {error, text}, the text being the whole page's.
+// Drives Chromium for the tests: each line of input is [action, ...arguments], and is
+// answered with a line of {error, text}: the action's own text, or else the whole page's.
 import { createInterface } from "node:readline";
+import axe from "axe-core";
 import { chromium } from "playwright-core";
 
 const browser = await chromium.launch({
   executablePath: process.argv[2],
   args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
 });
-const page = await browser.newPage({ locale: "en-US", viewport: { width: 1200, height: 900 } });
-page.setDefaultTimeout(20_000);
-const showing = (text) => page.getByText(text).filter({ visible: true }).last();
+const context = await browser.newContext({ locale: "en-US", viewport: { width: 1200, height: 900 }, permissions: ["clipboard-read", "clipboard-write"] });
+context.setDefaultTimeout(20_000);
+const complaints = [];
+context.on("weberror", (error) => complaints.push(String(error.error())));
+context.on("console", (message) => /Content Security Policy/.test(message.text()) && complaints.push(message.text()));
+context.on("dialog", (dialog) => dialog.accept());
+
+let page = await context.newPage();
+let scope = page; // or its frame
+const showing = (text) => scope.getByText(text).filter({ visible: true }).last();
+const labelled = (label) => scope.getByLabel(label, { exact: true }).filter({ visible: true }).first();
 
 const actions = {
   open: (url) => page.goto(url),
+  async tab(index) {
+    scope = page = context.pages()[index] ?? (await context.newPage());
+    await page.bringToFront();
+  },
+  async popup(name) {
+    [page] = await Promise.all([context.waitForEvent("page"), scope.getByRole("link", { name }).click()]);
+    scope = page;
+  },
+  frame: async () => (scope = page.locator("iframe").filter({ visible: true }).last().contentFrame()),
   see: (text) => showing(text).waitFor(),
+  miss: (text) => showing(text).waitFor({ state: "detached" }),
   click: (text) => showing(text).click(),
-  button: (name) => page.getByRole("button", { name }).last().click(),
+  button: (name) => scope.getByRole("button", { name }).last().click(),
+  link: (name) => scope.getByRole("link", { name }).first().click(),
+  role: (role, name) => scope.getByRole(role, { name, exact: true }).last().click(),
+  origin: async () => new URL(page.url()).origin,
   hover: (text) => showing(text).hover(),
+  press: (key) => page.keyboard.press(key),
+  fill: (label, text) => labelled(label).fill(text),
+  choose: (label, value) => labelled(label).selectOption(value),
+  flip: (label) => labelled(label).click(),
+  value: (label) => labelled(label).inputValue(),
+  focused: () => page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.labels?.[0]?.innerText ?? document.activeElement.innerText"),
+  clipboard: () => page.evaluate("navigator.clipboard.readText()"),
   async send(text) {
     await page.getByRole("textbox").last().fill(text);
     await page.keyboard.press("Enter");
@@ -27,12 +56,25 @@ const actions = {
       const request = route.request().postDataJSON();
       return route.continue({ postData: { ...request, payload: { ...request.payload, model } } });
     }, { times: 1 }),
+  async display(width, colorScheme) {
+    await page.setViewportSize({ width: Number(width), height: 900 });
+    await page.emulateMedia({ colorScheme });
+  },
+  // Fails on what axe finds, on scrolling sideways, and on any error of a script or breach of policy so far.
+  async audit() {
+    await page.evaluate(axe.source);
+    const { violations } = await page.evaluate("axe.run()");
+    const faults = complaints.splice(0).concat(violations.flatMap((v) => v.nodes.slice(0, 3).map((node) => `${v.id}: ${node.html} ${node.failureSummary}`)));
+    if (await page.evaluate("document.documentElement.scrollWidth > innerWidth")) faults.push("the page scrolls sideways");
+    if (faults.length > 0) throw new Error(faults.join("\n"));
+  },
   screenshot: (path) => page.screenshot({ path }),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
   const [action, ...args] = JSON.parse(line);
-  const error = await actions[action](...args).then(() => "", String);
-  console.log(JSON.stringify({ error, text: await page.locator("body").innerText() }));
+  const { error = "", result } = await actions[action](...args).then((result) => ({ result }), (error) => ({ error: String(error) }));
+  const text = typeof result === "string" ? result : await scope.locator("body").innerText().catch(String);
+  console.log(JSON.stringify({ error, text }));
 }
 await browser.close();

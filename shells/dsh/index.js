@@ -1,6 +1,7 @@
 // Outrigger's bundle for DeepSeek Harness. It relays models, tools and hooks to
 // the outrigger program, which makes every decision.
 import { callTool, messageOf } from "../relay.js";
+import { mountConsole } from "./console.js";
 import { mountHooks } from "./hooks.js";
 import { mountModels } from "./models.js";
 import { afterBoot, giveWay } from "./names.js";
@@ -52,7 +53,12 @@ export async function apply(ctx, given) {
   const last = afterBoot(ctx, warn);
   const syncTools = mountTools(ctx, config, warn, last);
   const server = new Server(config);
-  const parts = [() => mountHooks(ctx, config, warn, syncTools), () => last(() => mountCommand(ctx, config, problems, warn)), syncTools];
+  const parts = [
+    () => mountHooks(ctx, config, warn, syncTools),
+    () => last(() => mountCommand(ctx, config, problems, warn)),
+    () => last(() => mountConsole(ctx, config, warn)),
+    syncTools,
+  ];
   if (config.models) {
     parts.push(
       () => mountStart(ctx, config.start, warn),

@@ -17,13 +17,13 @@ import (
 var (
 	sayLaunch = phrase{
 		"Next, in your project's folder, run `outrigger claude`, `outrigger codex` or `outrigger opencode`.\n" +
-			"`outrigger env` connects any other client, and `outrigger models` lists the models.",
+			"`outrigger env` connects any other client, and `outrigger console` shows everything in a browser.",
 		"接下来，请在项目目录中运行 `outrigger claude`、`outrigger codex` 或 `outrigger opencode`。\n" +
-			"其他客户端请用 `outrigger env` 连接；`outrigger models` 可列出模型。",
+			"其他客户端请用 `outrigger env` 连接；`outrigger console` 可在浏览器中查看和管理一切。",
 	}
 	saySupply = phrase{
-		"The default model has no route yet. Run `outrigger setup` in a terminal, or `outrigger provider add NAME`.",
-		"默认模型还没有可用的线路。请在终端中运行 `outrigger setup`，或运行 `outrigger provider add 名称`。",
+		"The default model has no route yet. Run `outrigger setup` in a terminal, `outrigger provider add NAME`, or `outrigger console`.",
+		"默认模型还没有可用的线路。请在终端中运行 `outrigger setup`，或运行 `outrigger provider add 名称`、`outrigger console`。",
 	}
 )
 

@@ -50,6 +50,8 @@ func New(life context.Context, a *app.App, service *admin.Service) *Console {
 		c.modelsPage(),
 		c.requestsPage(),
 		c.usagePage(),
+		c.guardPage(),
+		c.checkpointsPage(),
 		c.settingsPage(),
 	}
 	for _, p := range c.pages {

@@ -26,20 +26,22 @@ func (c *Console) homePage() *page {
 // A summary is what Home shows once agents are at work.
 type summary struct {
 	admin.Status
+	providers           []providerCard
 	today, period, free ledger.Total
 	troubled            [][]ledger.Attempt
 }
 
 func (c *Console) homeView(r *http.Request) (templ.Component, error) {
 	ctx, now := r.Context(), time.Now()
-	s := summary{Status: c.admin.Status(ctx)}
+	cards := c.providerCards(ctx)
+	s := summary{Status: c.admin.Status(ctx), providers: only(cards, providerCard.begun)}
 	// Of the latest two conversations, one can be the user's own tests.
 	latest, err := c.app.Ledger.LatestConversations(ctx, time.Time{}, 2)
 	if err != nil {
 		return nil, err
 	}
 	if len(s.Providers) == 0 || !slices.ContainsFunc(latest, func(t ledger.Total) bool { return t.Name != admin.TrialConversation }) {
-		return guide(s.Status, firstChoices(c.providerCards(ctx))), nil
+		return guide(s.Status, firstChoices(cards)), nil
 	}
 	today, err := c.app.Ledger.Totals(ctx, ledger.ByDay, now)
 	if err != nil {

@@ -110,6 +110,9 @@ func (c *Console) act(w http.ResponseWriter, r *http.Request, act action) {
 	if refusal != nil {
 		status = http.StatusUnprocessableEntity
 	}
+	if mistake, ok := errors.AsType[*config.Mistake](refusal); ok && c.app.State().Problem == nil {
+		refusal = errors.New(mistake.Key + ": " + mistake.Problem) // its line is one that was never saved
+	}
 	at, err := url.Parse(r.Header.Get("HX-Current-URL"))
 	if err != nil {
 		at = &url.URL{Path: Path}

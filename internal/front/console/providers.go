@@ -29,7 +29,7 @@ func (c *Console) providersPage() *page {
 			return providersView(only(cards, providerCard.begun), only(cards, func(p providerCard) bool { return !p.begun() })), nil
 		},
 		actions: map[string]action{
-			"add": c.addProvider, "allow": c.allowProvider, "plan": c.setPlan, "login": c.login,
+			"add": c.addProvider, "allow": c.allowProvider, "plan": c.setPrice, "login": c.login,
 			"remove": c.removeProvider, "remove-key": c.removeKey,
 		},
 		parts: map[string]view{"test": c.testProvider, "balance": c.balance, "nearby": c.nearby},
@@ -129,7 +129,7 @@ func (c *Console) allowProvider(r *http.Request) (string, error) {
 	return c.setOwn(r, "allowed", map[string]any{"yes": true, "no": false}[field(r, "answer")])
 }
 
-func (c *Console) setPlan(r *http.Request) (string, error) {
+func (c *Console) setPrice(r *http.Request) (string, error) {
 	return c.setOwn(r, "price", field(r, "price"))
 }
 

@@ -35,6 +35,7 @@ func (c *Console) requestsView(r *http.Request) (templ.Component, error) {
 	wanted := func(conversation string) bool { return s.Conversation == "" || conversation == s.Conversation }
 	status.Sending = only(status.Sending, func(f route.Flight) bool { return wanted(f.Conversation) })
 	status.Waiting = only(status.Waiting, func(w route.Waiter) bool { return wanted(w.Conversation) })
+	status.Refusals = only(status.Refusals, func(r route.Refusal) bool { return wanted(r.Conversation) })
 	requests, err := c.app.Ledger.Requests(r.Context(), s)
 	return requestsView(s, status, requests, c.app.Gateway.Captures.Requests()), err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -99,9 +100,21 @@ func (u usage) largest(totals []ledger.Total) (most float64) {
 	return most
 }
 
+// roundedUp returns a top for a chart's scale that is round, as its half is.
+func roundedUp(most float64) float64 {
+	if most == 0 {
+		return 2
+	}
+	step := 2 * math.Pow(10, math.Floor(math.Log10(most/2)))
+	return math.Ceil(most/step) * step
+}
+
 func budgetName(ctx context.Context, b route.Budget) string {
 	period := gloss{"daily": {"Today", "今日"}, "monthly": {"This month", "本月"}}.of(ctx, b.Period)
-	return strings.TrimSuffix(period+" · "+b.Group, " · ")
+	if b.Group == "" {
+		return period
+	}
+	return t(ctx, "%s, in the group %s", "%s，分组 %s", period, b.Group)
 }
 
 func (c *Console) exportUsage(w http.ResponseWriter, r *http.Request) {

@@ -239,7 +239,7 @@ func dayChart(u usage) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		most := u.largest(u.daily)
+		most := roundedUp(u.largest(u.daily))
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<figure class=\"chart\"><div class=\"scale\" aria-hidden=\"true\"><small>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -148,3 +148,37 @@ func BenchmarkTotalsOfAMillionAttempts(b *testing.B) {
 		})
 	}
 }
+
+func TestRequestsComeWholeAndLatestFirst(t *testing.T) {
+	l, now := open(t, scratch(t)), time.Now()
+	for i, r := range []struct {
+		request               int64
+		conversation, outcome string
+	}{{1, "a", OK}, {2, "b", "stalled"}, {3, "a", Cancelled}, {4, "c", OK}, {2, "b", OK}} {
+		a := sample(now.Add(time.Duration(i) * time.Millisecond))
+		a.Request, a.Conversation, a.Outcome = r.request, r.conversation, r.outcome
+		l.Record(a)
+	}
+	for s, want := range map[Selection]string{
+		{Most: 2}:                    "4 ok|3 cancelled|",
+		{Most: 1, Before: 3}:         "2 stalled2 ok|",
+		{Most: 9, Troubled: true}:    "2 stalled2 ok|",
+		{Most: 9, Conversation: "a"}: "3 cancelled|1 ok|",
+	} {
+		requests, err := l.Requests(t.Context(), s)
+		got := ""
+		for _, attempts := range requests {
+			for _, a := range attempts {
+				got += fmt.Sprint(a.Request, " ", a.Outcome)
+			}
+			got += "|"
+		}
+		if got != want || err != nil {
+			t.Errorf("%+v: got %q and %v, want %q", s, got, err, want)
+		}
+	}
+	latest, err := l.LatestConversations(t.Context(), now, 2)
+	if diff := cmp.Diff(totalsOf(t, l, ByConversation, now)[:2], latest); diff != "" || err != nil {
+		t.Error(err, diff)
+	}
+}

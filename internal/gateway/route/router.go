@@ -50,6 +50,7 @@ type Router struct {
 	spending spending
 	sending  map[*attempt]*request
 	waiting  map[*request]Waiter
+	refusals []Refusal // the latest first; replaced, never modified
 	zones    map[string]*time.Location
 	tick     uint64 // counts attempts, to tell those begun before a failure from those after
 }

@@ -63,6 +63,7 @@ func (r *Router) Run(ctx context.Context, n Need, try Try) error {
 		a, wake, refusal := q.next(r.catalog.Snapshot(ctx))
 		if refusal != nil {
 			refusal.Message = r.providers.Scrub(refusal.Message)
+			r.noteRefusal(n, refusal)
 			return refusal
 		}
 		if a == nil {

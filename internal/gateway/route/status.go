@@ -3,12 +3,14 @@ package route
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/llm"
 )
 
 // Status is what now limits the router, for people to read.
@@ -17,6 +19,7 @@ type Status struct {
 	Allowances []Allowance `json:"allowances"` // those that have been drawn on
 	Sending    []Flight    `json:"sending"`
 	Waiting    []Waiter    `json:"waiting"`
+	Refusals   []Refusal   `json:"-"` // the latest first; they may quote a provider quoting a prompt
 	Budgets    []Budget    `json:"budgets"`
 	SpentToday float64     `json:"spent_today"` // US dollars
 	SpentMonth float64     `json:"spent_month"`
@@ -60,6 +63,22 @@ type Waiter struct {
 	Until        time.Time `json:"until"`
 }
 
+// A Refusal is a request that no route answered. It may have made no attempt, and
+// so be missing from the ledger.
+type Refusal struct {
+	Time                time.Time
+	Model, Conversation string
+	Message             string // what the client was told
+}
+
+func (r *Router) noteRefusal(n Need, told *llm.Error) {
+	const kept = 20
+	latest := Refusal{clock(), fmt.Sprintf("%.200s", n.Model), fmt.Sprintf("%.200s", n.Conversation), fmt.Sprintf("%.2000s", told.Message)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.refusals = append([]Refusal{latest}, r.refusals[:min(len(r.refusals), kept-1)]...)
+}
+
 // A Budget is the spending under one cap, in US dollars.
 type Budget struct {
 	Group  string  `json:"group,omitzero"` // empty for the overall budget
@@ -79,7 +98,7 @@ func (r *Router) Status() Status {
 	defer r.mu.Unlock()
 	now := clock()
 	r.spending.advance(now)
-	s := Status{SpentToday: r.spending.all.today, SpentMonth: r.spending.all.month}
+	s := Status{Refusals: r.refusals, SpentToday: r.spending.all.today, SpentMonth: r.spending.all.month}
 	for _, rec := range r.records {
 		if p := snapshot.Provider(rec.id.provider); p != nil && p.Blocked == "" {
 			s.addRecord(rec, now)

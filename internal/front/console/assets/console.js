@@ -44,7 +44,6 @@ byId("enter")?.addEventListener("submit", (event) => {
 });
 
 document.documentElement.classList.toggle("framed", window.top !== window);
-document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
 /** How many posts are under way, and when the last one ended. */
 const posts = { open: 0, ended: 0 };
@@ -80,10 +79,14 @@ onHtmx("finally:request", (ctx) => {
   if (!ctx.counted || !(form instanceof HTMLFormElement)) return;
   document.documentElement.lang = byId("app")?.lang ?? "en";
   const refused = !ctx.response || ctx.response.status >= 400;
-  form.classList.toggle("refused", refused);
+  if (!refused && form.parentElement instanceof HTMLDetailsElement) {
+    form.parentElement.open = false;
+    form.parentElement.querySelector("summary")?.focus({ preventScroll: true });
+  }
   // What was typed stays to be mended, but a choice must not look as if it had been made.
   if (!refused || form.querySelector("[data-instant]")) form.reset();
-  for (const input of form.querySelectorAll("input:not([type=hidden]), textarea")) input.ariaInvalid = refused ? "true" : null;
+  const fields = form.querySelectorAll("input:not([type=hidden]), textarea");
+  if (fields.length === 1) fields[0].ariaInvalid = refused ? "true" : null;
 });
 
 document.addEventListener("change", ({ target }) => {
