@@ -30,6 +30,7 @@ func (l *Local) guardFeature() feature {
 		steps: []hook.Step{
 			{Name: "guard", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.guard},
 			{Name: "plan mode", On: []hook.Kind{hook.Start, hook.Prompt, hook.AfterTool}, Run: l.followPlan},
+			{Name: "list of approvals", On: []hook.Kind{hook.AfterTool}, Run: l.answered},
 			{Name: "folder trust", On: []hook.Kind{hook.Start, hook.Prompt}, Run: l.trustNotice},
 		},
 		standing: []hook.Standing{{Name: planSection, Guidance: planGuidance, Text: l.planContext}},
@@ -42,10 +43,13 @@ func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
 	if err != nil {
 		return hook.Decision{}, err
 	}
-	j := g.Judge(e.Folder, e.Call.Action)
+	action := e.Call.Action
 	if t, ours := l.ownTool(e.Call.Tool); ours && guard.Harmless(t.Effect) {
-		j.Effect = policy.Looks
+		action.Verb = hook.Other
+	} else if !ours && action.Verb == "" {
+		action.Paths = guard.NamedPaths(e.Call.Input)
 	}
+	j := g.Judge(e.Folder, action)
 	if j.Decision != policy.Forbidden {
 		plan, err := l.judgeInPlan(e, &j)
 		if err != nil {
@@ -55,6 +59,18 @@ func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
 	}
 	e.Call.Impact, e.Call.Paths = j.Impact(), append(e.Call.Paths, j.Changes...)
 	return j.Answer(), nil
+}
+
+// answered notices a command or a plan that the user approved in the host's own prompt.
+// Judging it again costs less than opening the store after every call.
+func (l *Local) answered(_ context.Context, e *hook.Event) (d hook.Decision, _ error) {
+	if !e.CanAsk || e.Call.Failed {
+		return d, nil
+	} else if e.Call.Verb != hook.Shell {
+		return hook.Decision{Answered: l.proposal(e) != ""}, nil
+	}
+	g, err := l.Guard(e.Folder)
+	return hook.Decision{Answered: err == nil && g.Judge(e.Folder, e.Call.Action).Decision == policy.Prompt}, err
 }
 
 // ownTool returns the tool of ours that a host calls by that name.
@@ -94,7 +110,7 @@ func (l *Local) Guard(folder string) (*guard.Guard, error) {
 			g.Settings = append(g.Settings, h.Guarded(os.Getenv, g.UserHome)...)
 		}
 	}
-	credentials := shield.Shield{Also: own.Credentials, Except: own.NotCredentials}
+	credentials := shield.Shield{Home: filepath.ToSlash(g.UserHome), Also: own.Credentials, Except: own.NotCredentials}
 	for _, p := range projects {
 		g.Policy.Projects = append(g.Policy.Projects, p.Guard.Rules)
 		credentials.Project = append(credentials.Project, p.Guard.Credentials...)

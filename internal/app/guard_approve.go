@@ -47,11 +47,12 @@ func (l *Local) planTool(_ context.Context, caller tool.Caller, in planInput) (s
 	err = l.Plans().Change(caller.Conversation, func(p *conversation.Plan) {
 		approved = p.Asked
 		p.Held, p.Proposal = p.Held && !approved, in.Plan
+		plan = *p
 	})
 	if err != nil || approved {
 		return "The user approved the plan. Plan mode is off.", err
 	}
-	return "Plan mode is still on, and the plan waits for the user. Show it to them, ask them to run `outrigger approve " + plan.ID() +
+	return "Plan mode is still on, and the plan waits for the user. Show it to them, ask them to run `outrigger approve " + plan.ProposalID() +
 		"` in their own terminal or to approve it in Outrigger's console, and end your turn.", nil
 }
 
@@ -82,7 +83,7 @@ func (l *Local) EndPlan(id, folder string) (conversation.Plan, error) {
 		return conversation.Plan{}, err
 	}
 	plans = slices.DeleteFunc(plans, func(p conversation.Plan) bool {
-		return id != p.Conversation && id != p.ID() && (id != "" || !p.Held || trust.Resolve(p.Folder) != trust.Resolve(folder))
+		return !slices.Contains([]string{p.Conversation, p.ID(), p.ProposalID()}, id) && (id != "" || !p.Held || trust.Resolve(p.Folder) != trust.Resolve(folder))
 	})
 	switch {
 	case len(plans) == 0:
@@ -104,7 +105,7 @@ func (l *Local) Approvals(ctx context.Context) ([]conversation.Approval, error) 
 	all := []conversation.Approval{}
 	for _, p := range plans {
 		if p.Proposal != "" {
-			all = append(all, conversation.Approval{ID: p.ID(), Host: p.Host, Folder: p.Folder, Call: p.Proposal, Reason: "Approving this plan ends plan mode.", Plan: true})
+			all = append(all, conversation.Approval{ID: p.ProposalID(), Host: p.Host, Folder: p.Folder, Call: p.Proposal, Reason: "Approving this plan ends plan mode.", Plan: true})
 		}
 	}
 	store, err := l.Conversations()

@@ -68,11 +68,11 @@ function canAsk(ctx, agent) {
  */
 function watchTools(ctx, decide) {
   /** @param {any} exec */
-  const call = (exec) => ({ id: exec.callId, tool: exec.name, input: exec.arguments });
+  const call = (exec) => ({ id: exec.callId, tool: exec.name, input: exec.arguments, can_ask: canAsk(ctx, exec.agent) });
 
   /** @type {(exec: any, next: Next) => Promise<unknown>} */
   async function before(exec, next) {
-    const { decision, reason } = await decide(exec.agent, { event: "before-tool", ...call(exec), can_ask: canAsk(ctx, exec.agent) }, exec.signal);
+    const { decision, reason } = await decide(exec.agent, { event: "before-tool", ...call(exec) }, exec.signal);
     if (decision === "deny") return { kind: "deny", reason };
     const theirs = await next();
     return decision === "ask" && theirs.kind !== "deny" ? { kind: "ask", reason } : theirs;

@@ -46,6 +46,12 @@ func (s *Store) Request(ctx context.Context, digest string, a Approval) (Approva
 	return a, err
 }
 
+// Withdraw forgets the call with that digest, which the user has answered elsewhere.
+func (s *Store) Withdraw(ctx context.Context, digest string) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM approvals WHERE digest = ?`, digest)
+	return err
+}
+
 // Approvals lists the calls that wait, or have been granted and not yet made.
 func (s *Store) Approvals(ctx context.Context) ([]Approval, error) {
 	rows, err := s.db.QueryContext(ctx, `

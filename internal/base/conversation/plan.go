@@ -38,8 +38,12 @@ type Plan struct {
 // On reports whether the conversation is in plan mode in its own right.
 func (p Plan) On() bool { return p.Held || p.ByHost }
 
-// ID is a short name for the conversation, under which its plan is approved.
+// ID is a short name for the conversation.
 func (p Plan) ID() string { return planName(p.Conversation)[:8] }
+
+// ProposalID names the plan that waits. A revised plan has another, so that the user
+// approves only what they read.
+func (p Plan) ProposalID() string { return planName(p.Conversation + "\n" + p.Proposal)[:8] }
 
 func planName(conversation string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(conversation)))

@@ -104,4 +104,6 @@ type Decision struct {
 	Context string // for the model to read, at Start, Prompt, AfterTool and Compacted
 	Warning string // for the user: something optional failed, or was skipped
 	Changed string // at AfterTool: a section of standing context that cannot wait for the next prompt
+	// Answered means, at AfterTool, that the call was one to ask about, and waits no longer.
+	Answered bool
 }

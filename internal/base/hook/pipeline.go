@@ -79,18 +79,24 @@ func (d *Decision) merge(other Decision) {
 		d.Reason = join(d.Reason, other.Reason)
 	}
 	d.Context, d.Warning = join(d.Context, other.Context), join(d.Warning, other.Warning)
-	d.Changed = cmp.Or(d.Changed, other.Changed)
+	d.Changed, d.Answered = cmp.Or(d.Changed, other.Changed), d.Answered || other.Answered
 }
 
 // settle does what needs the store. An ordinary tool call does not.
 func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
 	ours := e.Kind == BeforeTool && e.Call.ID != "" && strings.Contains(e.Call.Tool, tool.Prefix)
-	if e.Kind == AfterTool && d.Changed == "" || e.Kind == BeforeTool && d.Verdict != Ask && !ours {
+	if e.Kind == AfterTool && d.Changed == "" && !d.Answered || e.Kind == BeforeTool && d.Verdict != Ask && !ours {
 		return nil
 	}
 	store, err := p.Store()
 	if err != nil {
 		return err
+	}
+	if d.Answered {
+		_, digest := identify(e)
+		if err := store.Withdraw(ctx, digest); err != nil || d.Changed == "" {
+			return err
+		}
 	}
 	info := conversation.Info{ID: e.Conversation, Host: e.Host, Parent: e.Parent, Folder: e.Folder}
 	switch {
@@ -130,18 +136,23 @@ func (p *Pipeline) tell(ctx context.Context, store *conversation.Store, info con
 	return err
 }
 
-// ask uses the user's approval if there is one, and otherwise says how to give it.
-func ask(ctx context.Context, store *conversation.Store, e *Event, d *Decision) error {
+// identify returns a call as the user reads it, and the digest under which it is approved.
+func identify(e *Event) (what, digest string) {
 	c := &e.Call
 	// A model rewords a command's description each time, and that changes nothing.
-	what := c.Command
+	what = c.Command
 	if c.Verb != Shell {
 		input := c.Input.Clone()
 		_ = input.Canonicalize() // on failure it is unchanged, which is no less exact
 		what = c.Tool + " " + string(input)
 	}
-	digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.Host, e.Folder, c.Dir, c.Tool, what)))
-	approval, err := store.Request(ctx, digest, conversation.Approval{Host: e.Host, Folder: cmp.Or(c.Dir, e.Folder), Call: what, Reason: d.Reason})
+	return what, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.Host, e.Folder, c.Dir, c.Tool, what)))
+}
+
+// ask uses the user's approval if there is one, and otherwise says how to give it.
+func ask(ctx context.Context, store *conversation.Store, e *Event, d *Decision) error {
+	what, digest := identify(e)
+	approval, err := store.Request(ctx, digest, conversation.Approval{Host: e.Host, Folder: cmp.Or(e.Call.Dir, e.Folder), Call: what, Reason: d.Reason})
 	switch {
 	case err != nil:
 		return err

@@ -71,7 +71,7 @@ func (p *Place) isOf(class, file string) bool {
 		dir, name = file, ""
 	}
 	dir, _ = p.Locate(dir)
-	at := spelled(dir + "/" + name)
+	at := shell.Fold(dir + "/" + name)
 	if p.home == "" {
 		p.home, p.root = p.resolved(p.Home), p.resolved(p.Project())
 	}
@@ -79,7 +79,7 @@ func (p *Place) isOf(class, file string) bool {
 	switch class {
 	case vital:
 		local := at[strings.IndexByte(at, '/'):] // without a drive
-		return under(home, at) || under(spelled(p.Home), at) || local == "/" || strings.HasPrefix(local, "/program files") && path.Dir(local) == "/" ||
+		return under(home, at) || under(shell.Fold(p.Home), at) || local == "/" || strings.HasPrefix(local, "/program files") && path.Dir(local) == "/" ||
 			shell.Among(local, systemFolders) || shell.Among(path.Dir(local), "/home /users")
 	case project:
 		return under(root, at) || at == root+"/.git"
@@ -96,20 +96,7 @@ func (p *Place) isOf(class, file string) bool {
 
 func (p *Place) resolved(folder string) string {
 	folder, _ = p.Locate(folder + "/")
-	return spelled(folder)
-}
-
-// spelled writes a path one way. Letter case is ignored, as the file systems of
-// macOS and Windows ignore it, and Git Bash writes C: as /c.
-func spelled(file string) string {
-	file = path.Clean(strings.ToLower(strings.ReplaceAll(file, `\`, "/")))
-	if len(file) >= 2 && file[0] == '/' && file[1] >= 'c' && file[1] <= 'z' && (len(file) == 2 || file[2] == '/') {
-		file = file[1:2] + ":" + file[2:]
-	}
-	if !strings.Contains(file, "/") {
-		file += "/"
-	}
-	return file
+	return shell.Fold(folder)
 }
 
 func under(file, folder string) bool {

@@ -154,20 +154,6 @@ func (r *reader) changeDir(dir string) {
 	r.previousDir, r.dir = r.dir, dir
 }
 
-// IsAbs reports whether path is absolute on any system.
-func IsAbs(path string) bool {
-	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\`) || len(path) > 1 && path[1] == ':' && (len(path) == 2 || path[2] == '/' || path[2] == '\\')
-}
-
-// Join returns path as seen from dir. It is not cleaned, since ".." after a link
-// leads elsewhere.
-func Join(dir, path string) string {
-	if dir == "" || IsAbs(path) || strings.HasPrefix(path, Unknown) || path == "~" || strings.HasPrefix(path, "~/") {
-		return path
-	}
-	return strings.TrimSuffix(dir, "/") + "/" + path
-}
-
 // Among reports whether word is in a list that spaces divide. Tables of programs and
 // options are written as such lists, which cost nothing until they are searched.
 func Among(word, list string) bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -66,6 +67,7 @@ func homeFlag(cmd *cobra.Command) {
 }
 
 func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
+	debug.SetGCPercent(800) // the process ends before most garbage would matter
 	input, err := io.ReadAll(io.LimitReader(p.stdin, longestEvent+1))
 	if err != nil {
 		return err

@@ -38,6 +38,10 @@ func (t *trial) command(c *shell.Command, effect policy.Effect) {
 			}
 			continue
 		}
+		if u == mayWrite && strings.ContainsAny(a.Value, " \n") && !shell.IsAbs(a.Value) { // a message, which may speak of any file
+			note(a.Value, reads, exposures[i])
+			continue
+		}
 		for _, path := range pathsIn(a.Value) {
 			note(path, u, exposures[i])
 		}

@@ -21,7 +21,9 @@ type disk struct {
 	listings map[string][]fs.DirEntry
 }
 
-func newDisk() disk { return disk{map[string]string{}, map[string]fs.FileInfo{}, map[string][]fs.DirEntry{}} }
+func newDisk() disk {
+	return disk{map[string]string{}, map[string]fs.FileInfo{}, map[string][]fs.DirEntry{}}
+}
 
 // inspect returns where an absolute path leads, and what is there, if anything.
 func (d disk) inspect(path string) (string, fs.FileInfo) {
@@ -94,10 +96,9 @@ func (d disk) expand(path string) (matches []string) {
 
 func isWild(word string) bool { return strings.ContainsAny(word, "*?[") }
 
-// form spells a path for [under]. Letter case is ignored, as the file systems of
-// macOS and Windows ignore it. One that is not absolute begins with a mark.
+// form spells a path for [under]. One that is not absolute begins with a mark.
 func form(path string) string {
-	spelled := strings.TrimSuffix("/"+strings.Trim(strings.ToLower(filepath.ToSlash(filepath.Clean(path))), "/"), "/") + "/"
+	spelled := strings.TrimSuffix("/"+strings.Trim(shell.Fold(path), "/"), "/") + "/"
 	if !shell.IsAbs(path) {
 		return "*" + spelled
 	}

@@ -80,21 +80,22 @@ type trial struct {
 // Judge decides about one action, taken in folder.
 func (g *Guard) Judge(folder string, a hook.Action) Judgement {
 	t := trial{Guard: g, disk: newDisk(), judged: map[judged]bool{}}
+	u, e := writes, changed
 	switch t.Decision = policy.Allow; a.Verb {
 	case hook.Shell:
 		t.line(folder, a)
 		if a.Dir != "" {
 			folder = t.absolute(folder, a.Dir)
 		}
-	case hook.Read, hook.Other:
-	default:
-		t.Effect = policy.Changes
-	}
-	u, e := writes, changed
-	if a.Verb == hook.Read {
+	case hook.Read:
 		if u, e = searches, shown; a.NamesOnly { // given a folder, a tool that reads may read all of it
 			e = named
 		}
+	case hook.Write:
+		t.Effect = policy.Changes
+	case hook.Other:
+	default:
+		t.Effect, u, e = policy.Changes, mayWrite, shown
 	}
 	for _, path := range a.Paths {
 		t.Tighten(t.path(folder, path, u, e))

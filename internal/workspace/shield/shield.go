@@ -16,7 +16,7 @@ import (
 var names = []string{
 	".env", ".env.*", ".env-*", ".env_*", "*.env", ".dev.vars", ".dev.vars.*",
 	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.ppk",
-	"*.key", "*key.pem", "key*.pem", "*private*.pem", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx",
+	"*.key", "*.pem", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx",
 	".netrc", "_netrc", ".git-credentials", ".pgpass", ".my.cnf", ".pypirc", ".htpasswd", ".vault-token", ".s3cfg",
 	"credentials.json", ".credentials.json", "*_credentials.json", "client_secret*.json", "service-account*.json", "service_account*.json",
 	"*.tfstate", "*.tfstate.backup",
@@ -31,8 +31,11 @@ var places = []string{
 	"/.codex/auth.json/", "/opencode/auth.json/", "/.dsh/.credentials.yaml/", "/etc/shadow/",
 }
 
-// public are the files in those places that hold no secret.
+// public are files that hold no secret.
 var public = []string{"*.pub", "known_hosts*", "authorized_keys", "allowed_signers"}
+
+// certificates are the PEM files that hold no key, unless their name says so.
+var certificates = []string{"*cert*", "*crt*", "*csr*", "*chain*", "*bundle*", "*root*", "*pub*", "dh*", "ca.pem", "ca[-_]*", "*[-_]ca.pem"}
 
 // A name with one of these parts is a blank form, source code or prose about credentials.
 var (
@@ -52,6 +55,9 @@ func Credential(file string) bool {
 	if whole := "/" + file + "/"; slices.ContainsFunc(places, func(place string) bool { return strings.Contains(whole, place) }) {
 		return !matches(public, name) && !strings.HasSuffix(whole, "/.ssh/config/")
 	}
+	if path.Ext(name) == ".pem" && matches(certificates, name) && (!matches([]string{"*key*", "*priv*"}, name) || strings.Contains(name, "pubkey")) {
+		return false
+	}
 	return !slices.Contains(source, path.Ext(name)) && matches(names, name) && !matches(public, name) && !Blank(name)
 }
 
@@ -69,6 +75,7 @@ func matches(patterns []string, name string) bool {
 // A Shield is the built-in rules, with patterns from settings. A pattern is a glob
 // over the end of a path, and a folder's pattern covers all that is in it.
 type Shield struct {
+	Home    string   // the user's, where files hold tokens that in a project do not
 	Also    []string // more credential files
 	Except  []string // files that only look like credentials
 	Project []string // more credential files, to which there is no exception
@@ -76,7 +83,9 @@ type Shield struct {
 
 // Covers reports whether a slash path is a credential file.
 func (s Shield) Covers(file string) bool {
-	return listed(s.Project, file) || (Credential(file) || listed(s.Also, file)) && !listed(s.Except, file)
+	name, inHome := strings.CutPrefix(strings.ToLower(file), strings.ToLower(s.Home)+"/")
+	tokens := inHome && slices.Contains([]string{".npmrc", ".yarnrc.yml", ".m2/settings.xml", ".gradle/gradle.properties"}, name)
+	return listed(s.Project, file) || (tokens || Credential(file) || listed(s.Also, file)) && !listed(s.Except, file)
 }
 
 func listed(patterns []string, file string) bool {
