@@ -95,7 +95,7 @@ func (l *Local) EnabledTools() (tool.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.Tools().Enabled(settings.Features.On), nil
+	return l.Tools().Enabled(settings.Features.On).Behind(l.admit), nil
 }
 
 // Pipeline returns the steps of every hook.

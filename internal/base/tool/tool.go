@@ -107,6 +107,20 @@ func (table Table) Enabled(on func(feature string) bool) Table {
 	return slices.DeleteFunc(slices.Clone(table), func(t Tool) bool { return !on(t.Feature) })
 }
 
+// Behind returns the table with a gate before every tool, whose error refuses the call.
+func (table Table) Behind(gate func(Tool, Caller) error) Table {
+	gated := slices.Clone(table)
+	for i, t := range table {
+		gated[i].run = func(ctx context.Context, caller Caller, input jsontext.Value) (string, error) {
+			if err := gate(t, caller); err != nil {
+				return "", err
+			}
+			return t.run(ctx, caller, input)
+		}
+	}
+	return gated
+}
+
 // Listings returns the table as a model sees it.
 func (table Table) Listings() []Listing {
 	listings := make([]Listing, len(table))

@@ -46,6 +46,7 @@ func Examine(ctx context.Context, local *app.Local, server func(context.Context)
 	x := &examination{local: local, server: server}
 	x.settings()
 	x.stores(ctx)
+	x.guard()
 	x.gateway(ctx)
 	x.hosts(ctx)
 	x.conflicts(ctx)
@@ -76,6 +77,23 @@ func (x *examination) stores(ctx context.Context) {
 	}
 	if len(x.findings) == before {
 		x.ok("stores", "sound, in %s", x.local.Home)
+	}
+}
+
+// guard opens what the guard needs here. Without it, every tool call is denied.
+func (x *examination) guard() {
+	if _, err := x.local.Settings(); err != nil {
+		return // said with the settings
+	}
+	folder, _ := os.Getwd() // without one, the user's own rules are still checked
+	_, err := x.local.Guard(folder)
+	if err == nil {
+		_, err = x.local.Plans().List()
+	}
+	if err != nil {
+		x.problem("guard", err.Error(), "mend that file or its permissions, or move it aside; until then tool calls are denied")
+	} else {
+		x.ok("guard", "its rules and state can be read")
 	}
 }
 

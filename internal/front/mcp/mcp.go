@@ -93,8 +93,11 @@ func (s *Server) refresh() {
 		name := tool.Prefix + t.Name
 		if names = append(names, name); !slices.Contains(s.offered, name) {
 			l := t.Listing()
-			// Codex cancels a call that is not marked read-only, unless someone approves it.
+			// Codex cancels a call that is not marked read-only or harmless, unless someone approves it.
 			hints := &sdk.ToolAnnotations{ReadOnlyHint: l.Effect == tool.Reads}
+			if l.Effect == tool.Records {
+				hints.DestructiveHint, hints.OpenWorldHint = new(false), new(false)
+			}
 			s.sdk.AddTool(&sdk.Tool{Name: name, Description: l.Description, InputSchema: l.Schema, Annotations: hints}, s.call)
 		}
 	}
