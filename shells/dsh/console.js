@@ -41,9 +41,10 @@ export function mountConsole(ctx, config, warn) {
     }
   }
   ctx.inject(["webServer"], (/** @type {Context} */ scope) => {
+    const web = scope.webServer;
     try {
-      scope.effect(() => scope.webServer.register({ kind: "prefix", path: prefix, handler }));
-      scope.effect(() => scope.webServer.tapIndex((/** @type {string} */ html) => html.replace("</head>", () => `${announce}</head>`)));
+      if (web.register) scope.effect(() => web.register({ kind: "prefix", path: prefix, handler }));
+      if (web.tapIndex) scope.effect(() => web.tapIndex((/** @type {string} */ html) => html.replace("</head>", () => `${announce}</head>`)));
     } catch (error) {
       warn(`The console cannot be shown inside dsh: ${messageOf(error)}`);
     }
