@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -187,6 +188,23 @@ func checkpointWord(ctx context.Context, word string) string {
 		"risk": {"Before a risk", "风险操作之前"}, "restore": {"Before a restore", "恢复之前"},
 		"add": {"Add", "新增"}, "change": {"Change", "修改"}, "delete": {"Delete", "删除"},
 	}.of(ctx, word)
+}
+
+// checkpointReason translates the usual reasons. Those that name a path stay in English.
+func checkpointReason(ctx context.Context, reason string) string {
+	return t(ctx, reason, cmp.Or(map[string]string{
+		"no call of this turn changed it":           "本回合的调用没有改动它",
+		"someone else has changed it since":         "此后有其他人改动过它",
+		"later edits are kept":                      "之后的编辑会保留",
+		"another agent was at work when it changed": "它变化时有另一个智能体在工作",
+		"another agent may have been at work":       "当时可能有另一个智能体在工作",
+		"it is outside the project":                 "它在项目之外",
+		"it was not saved, being ignored":           "它被忽略，因此没有保存",
+		"not shown: it holds credentials":           "含有凭据，不显示",
+		"not shown: too long":                       "太长，不显示",
+		"binary":                                    "二进制文件",
+		"it changed after a call that never reported its end, so the change may be yours": "它在一次未报告结束的调用之后发生变化，可能是你的改动",
+	}[reason], reason))
 }
 
 func actionTone(a checkpoint.Action) string {

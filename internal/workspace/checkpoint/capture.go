@@ -62,6 +62,8 @@ func (p *Project) walk(ctx context.Context, also []string) (*tree.Node, error) {
 	if errors.Is(err, tree.ErrTooMany) {
 		return nil, fmt.Errorf("%s is %w, with more than %d files: list what need not be saved in .gitignore, or raise checkpoints.project_files",
 			p.Root, ErrTooLarge, o.Most)
+	} else if errors.Is(err, os.ErrNotExist) { // a call has deleted the project itself
+		return &tree.Node{Entry: tree.Entry{Mode: os.ModeDir, Stamp: 1}}, nil
 	} else if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"outrigger/internal/base/secret"
 	"outrigger/internal/workspace/hunk"
 	"outrigger/internal/workspace/tree"
@@ -77,7 +75,9 @@ func (p *Project) Patch(changes []Change, show func(path string) bool, most int)
 			c.Note = cmp.Or(c.Note, "binary")
 			continue
 		}
-		c.Patch = udiff.Unified(side("a/", c.Path, c.from), side("b/", c.Path, c.to), string(before), string(after))
+		if c.Patch, err = hunk.Unified(side("a/", c.Path, c.from), side("b/", c.Path, c.to), string(before), string(after)); err != nil {
+			return err
+		}
 		total += len(c.Patch)
 	}
 	return nil
@@ -94,9 +94,13 @@ func side(prefix, path string, e entry) string {
 }
 
 func regionText(r hunk.Region) string {
+	const longest = 256 << 10
 	var text strings.Builder
 	for i, lines := range [][]string{r.Old, r.New} {
 		for _, line := range lines {
+			if text.Len()+len(line) > longest {
+				return text.String() + "(the rest is too long to show)\n"
+			}
 			text.WriteString("-+"[i:i+1] + strings.TrimSuffix(line, "\n") + "\n")
 		}
 	}

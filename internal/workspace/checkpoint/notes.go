@@ -22,6 +22,7 @@ type turnNote struct {
 	Turn     string
 	Label    string
 	Prepared time.Time         // when the background last ran for it
+	Late     time.Time         // when a hook last waited in vain
 	Refused  map[string]string // folders past the limits, with the turn in which that was last seen
 }
 

@@ -100,6 +100,43 @@ func TestUndoGivesBackBytesModesAndLinks(t *testing.T) {
 	})
 }
 
+// Whatever the rules were and have become, a file that a restore replaces or deletes is in the store.
+func TestNoIgnoreRulesMakeARestoreLoseAFile(t *testing.T) {
+	rules := rapid.SampledFrom([]string{"", "a", "/a", "b/", "a/*", "*.b\nA", "*\n!a", "**/a/b"})
+	eachProject(t, func(t *rapid.T, r *rig) {
+		r.must(r.in("", func(ctx context.Context, p *Project) error {
+			r.write(".gitignore", rules.Draw(t, "then"))
+			before := r.state("")
+			c, err := p.Create(ctx, Checkpoint{})
+			mutate(t, r.write(".gitignore", rules.Draw(t, "now")))
+			after := r.state("")
+			plan, other := p.PlanRestore(ctx, c.ID, Options{})
+			r.must(errors.Join(err, other, p.Apply(ctx, plan)))
+			saved, _ := p.Find(plan.Saved) // there is none if nothing changed
+			restored := r.state("")
+			for path, was := range after {
+				if restored[path] == was || was[0] == 'd' {
+					continue
+				}
+				e, err := p.lookup(saved.tree, path)
+				content, other := p.content(e.id)
+				if _, text, _ := strings.Cut(was, " "); err != nil || other != nil || string(content) != text {
+					t.Fatalf("%q was lost: %v, %v", path, err, other)
+				}
+				if e, _ := p.lookup(c.tree, path); e.kind.unsaved() {
+					t.Fatalf("%q was touched, though the checkpoint knows nothing of it", path)
+				}
+			}
+			for path, now := range restored {
+				if now != after[path] && now != before[path] {
+					t.Fatalf("%q is %q, which it never was", path, now)
+				}
+			}
+			return nil
+		}))
+	})
+}
+
 func TestWhatARestoreDeletesIsPreviewedAndSaved(t *testing.T) {
 	r := newRig(t, "a", "1")
 	c := r.create("")
@@ -216,6 +253,36 @@ func TestReadOnlyFilesAndFoldersComeBack(t *testing.T) {
 	before, c := r.state(""), r.create("")
 	r.sh("chmod -R u+w .; echo 2 > d/f; touch d/g; rm -r e; chmod 555 d")
 	r.restore(c.ID)
+	r.wantState("", before)
+}
+
+func TestWhatCannotBeReadIsListedAndNeverTouched(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root reads everything")
+	}
+	r := newRig(t, "f", "1", "d/f", "1")
+	c := r.create("")
+	r.write("f", "2", "d/f", "2", "new", "2").sh("chmod 0 f d new")
+	plan := r.restore(c.ID)
+	r.sh("chmod 700 f d new")
+	r.wantKept(plan, "d", "unreadable", "d/f", "unreadable", "f", "unreadable", "new", "unreadable")
+	r.want("f", "2", "d/f", "2", "new", "2")
+	r.restore(c.ID)
+	r.want("f", "1", "d/f", "1", "new", gone)
+}
+
+func TestAPatchIsOneThatGitApplies(t *testing.T) {
+	r := newRig(t, "a b", "1\n2\n3\n4\n5\n6\n7\n8\n9", "crlf", "1\r\n2\r\n", "old", "1\n", "名\"\t", "1\n")
+	before, c := r.state(""), r.create("")
+	r.write("a b", "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n", "crlf", "1\r\n3", "new", "1", "名\"\t", "2\n").sh("rm old")
+	r.must(r.in("", func(ctx context.Context, p *Project) error {
+		diff, err := p.Diff(ctx, c.ID, "", nil)
+		r.must(errors.Join(err, p.Patch(diff.Changes, func(string) bool { return true }, 0)))
+		for _, c := range diff.Changes {
+			r.write("../patch", c.Patch).sh("umask 022; git apply -R ../patch")
+		}
+		return nil
+	}))
 	r.wantState("", before)
 }
 

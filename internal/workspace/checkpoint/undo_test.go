@@ -199,6 +199,15 @@ func TestUndoAfterEverythingWasDeleted(t *testing.T) {
 	r.sh("git init -q")
 	r.agent("one", "").shell("rm -rf .git .gitignore src").undo()
 	r.wantState("", before)
+
+	r.agent("two", "").shell("cd ..; rm -r project")
+	r.must(os.Mkdir(r.root, 0o755))
+	r.undo()
+	r.wantState("", before)
+
+	r.sh("git init -q")
+	r.agent("three", "src").shell("rm -r src").edit(".gitignore", "").undo()
+	r.want("src/a", "0", ".gitignore", "*.o")
 }
 
 func TestHunks(t *testing.T) {

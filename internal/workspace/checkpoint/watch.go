@@ -14,8 +14,13 @@ import (
 	"outrigger/internal/workspace/tree"
 )
 
-// Patience is how long a hook waits. It is well within the time that any host allows.
-const Patience = 20 * time.Second
+// A hook waits for a project well within the time that any host allows. After it
+// has waited in vain, those that follow wait less for a while.
+const (
+	patience     = 20 * time.Second
+	latePatience = 2 * time.Second
+	lateFor      = 5 * time.Minute
+)
 
 // A Watcher follows conversations through their hooks: it makes the automatic
 // checkpoints, and keeps the journal.
@@ -54,18 +59,35 @@ func (w Watcher) Watch(ctx context.Context, e *hook.Event) (hook.Decision, error
 		return hook.Decision{}, w.noteTurn(s, e)
 	}
 
-	warning, err := patiently(ctx, func(ctx context.Context) (string, error) {
+	return w.record(ctx, s, e, open)
+}
+
+// record does the work that needs a project. open are the notes of calls that a stop cuts short.
+func (w Watcher) record(ctx context.Context, s Store, e *hook.Event, open []string) (hook.Decision, error) {
+	conversation, note, err := s.turnOf(e)
+	if err != nil {
+		return hook.Decision{}, err
+	}
+	wait, late := patience, time.Since(note.Late) < lateFor
+	if late {
+		wait = latePatience
+	}
+	warning, err := patiently(ctx, wait, func(ctx context.Context) (string, error) {
 		switch e.Kind {
 		case hook.BeforeTool:
-			return s.begin(ctx, e)
+			return s.begin(ctx, e, conversation, note)
 		case hook.AfterTool:
 			return "", s.finish(ctx, []string{s.callFile(e)}, func(p *Project, number int64) error { return p.End(ctx, number, e.Call.Failed) })
 		}
 		return "", s.finish(ctx, open, func(p *Project, _ int64) error { return p.Abandon(ctx, e.Conversation) })
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
-		return hook.Decision{Warning: "Outrigger is still saving this project in the background, so `outrigger undo` will not cover this call."}, w.Prepare(e.Folder)
-	} else if err != nil {
+		if warning, err = "Outrigger is still saving this project in the background, so `outrigger undo` will not cover this call.", nil; !late {
+			_, err = s.changeNote(conversation, func(n *turnNote) { n.Late = time.Now() })
+			err = errors.Join(err, w.Prepare(note.Folder))
+		}
+	}
+	if err != nil {
 		err = fmt.Errorf("`outrigger undo` will not cover this call: %w", err)
 	}
 	return hook.Decision{Warning: warning}, err
@@ -73,8 +95,8 @@ func (w Watcher) Watch(ctx context.Context, e *hook.Event) (hook.Decision, error
 
 // patiently returns in time even if work is stuck in the system, as on a network
 // drive that has gone. The hook's process then ends, which is as safe as a kill.
-func patiently(ctx context.Context, work func(context.Context) (string, error)) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+func patiently(ctx context.Context, wait time.Duration, work func(context.Context) (string, error)) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	type result struct {
 		text string
@@ -109,7 +131,9 @@ func callID(e *hook.Event) string {
 func (w Watcher) noteTurn(s Store, e *hook.Event) error {
 	var prepare bool
 	note, err := s.changeNote(e.Conversation, func(n *turnNote) {
-		n.Parent, n.Folder = e.Parent, cmp.Or(n.Folder, e.Folder)
+		if n.Parent = e.Parent; n.Folder == "" || e.Kind == hook.Start { // it may be resumed elsewhere
+			n.Folder = e.Folder
+		}
 		if e.Kind == hook.Prompt {
 			n.Turn, n.Label = newID(), excerpt(e.Text)
 		}
@@ -162,7 +186,7 @@ func (s Store) Prepare(ctx context.Context, folder string) error {
 	err := s.With(ctx, folder, func(p *Project) error {
 		present, err := p.observe(ctx, false)
 		if err == nil {
-			err = p.addIfNew(Checkpoint{Cause: Start, Label: "a conversation began", Scope: p.Scope}, present)
+			err = p.addIfNew(Checkpoint{Cause: Start, Label: "as work began", Scope: p.Scope}, present)
 		}
 		if err != nil {
 			return err

@@ -14,11 +14,7 @@ import (
 )
 
 // begin saves each project that a call may change, and notes the call for its end.
-func (s Store) begin(ctx context.Context, e *hook.Event) (warning string, err error) {
-	conversation, note, err := s.turnOf(e)
-	if err != nil {
-		return "", err
-	}
+func (s Store) begin(ctx context.Context, e *hook.Event, conversation string, note turnNote) (warning string, err error) {
 	call := Call{
 		Turn:         Checkpoint{ID: note.Turn, Label: note.Label, Host: e.Host, Conversation: conversation},
 		Conversation: e.Conversation, ID: callID(e), Tool: e.Call.Tool, Exact: e.Call.Verb == hook.Write && len(e.Call.Paths) > 0,
@@ -76,7 +72,8 @@ func (s Store) refuse(conversation, folder string, cause error) (warning string,
 func foldersOf(began, dir string, paths []string) []string {
 	const most = 4
 	folders, roots := []string{began}, []string{}
-	if root, err := tree.Root(began); err == nil {
+	root, lost := tree.Root(began)
+	if lost == nil {
 		roots = append(roots, root)
 	}
 	add := func(folder string) {
@@ -92,7 +89,7 @@ func foldersOf(began, dir string, paths []string) []string {
 			folders, roots = append(folders, root), append(roots, root)
 		}
 	}
-	if dir != began {
+	if dir != began || lost != nil {
 		add(dir)
 	}
 	for _, path := range paths {
@@ -100,6 +97,9 @@ func foldersOf(began, dir string, paths []string) []string {
 		if !slices.ContainsFunc(roots, func(root string) bool { _, inside := tree.Within(root, path); return inside }) {
 			add(filepath.Dir(path))
 		}
+	}
+	if lost != nil && !errors.Is(lost, tree.ErrBroad) && len(folders) > 1 {
+		return folders[1:] // the agent has removed the folder in which it began
 	}
 	return folders
 }

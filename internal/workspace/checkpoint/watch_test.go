@@ -41,7 +41,7 @@ func TestAutomaticCheckpoints(t *testing.T) {
 	for _, c := range r.list() {
 		got = append(got, fmt.Sprint(c.Cause, ": ", c.Label))
 	}
-	if want := "risk: before git reset --hard; turn: Use the key *** now; start: a conversation began"; strings.Join(got, "; ") != want {
+	if want := "risk: before git reset --hard; turn: Use the key *** now; start: as work began"; strings.Join(got, "; ") != want {
 		t.Errorf("got %q", got)
 	}
 

@@ -5,8 +5,6 @@ package hunk
 import (
 	"slices"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // A Region is a run of lines that an edit replaced. Lines keep their endings,
@@ -18,19 +16,6 @@ type Region struct {
 
 // IsText reports whether content has lines. Like git, it goes by a NUL near the start.
 func IsText(content []byte) bool { return !slices.Contains(content[:min(len(content), 8000)], 0) }
-
-// Between returns the regions in which two texts differ, in order.
-func Between(before, after string) []Region { return between(split(before), split(after)) }
-
-// Whole returns the region in which one text replaces another altogether.
-func Whole(before, after string) Region { return Region{Old: split(before), New: split(after)} }
-
-func between(a, b []string) (regions []Region) {
-	for _, d := range lcs.DiffLines(a, b) {
-		regions = append(regions, Region{OldStart: d.Start, NewStart: d.ReplStart, Old: a[d.Start:d.End], New: b[d.ReplStart:d.ReplEnd]})
-	}
-	return regions
-}
 
 // touches reports whether r replaced any of so many lines from start, or put
 // lines among them. Two empty runs touch if they are at the same place.

@@ -102,6 +102,19 @@ func TestTakingBackOneAuthorLeavesTheOthersWork(t *testing.T) {
 	})
 }
 
+func TestAThousandScatteredEditsStayApart(t *testing.T) {
+	var before, after strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&before, "func f%d() {\n\told()\n}\n", i)
+		fmt.Fprintf(&after, "func f%d() {\n\tnew()\n}\n", i)
+	}
+	mine := strings.NewReplacer("f500()", "mine()")
+	got, ok := TakeBack(before.String(), after.String(), mine.Replace(after.String()))
+	if n := len(Between(before.String(), after.String())); n != 1000 || !ok || got != mine.Replace(before.String()) {
+		t.Errorf("%d regions; taken back: %v", n, ok)
+	}
+}
+
 func FuzzAnEditIsTakenBackExactly(f *testing.F) {
 	f.Add("a\nb\r\nc", "a\n\nb\n", "b\n")
 	f.Fuzz(func(t *testing.T, before, after, other string) {

@@ -30,12 +30,23 @@ func parseRules(text, base string) (rules []rule) {
 		line, r.onlyDirs = strings.CutSuffix(line, "/")
 		if !strings.Contains(line, "/") {
 			r.name = line
-		} else if r.parts = strings.Split(strings.TrimPrefix(line, "/"), "/"); anyDepth(r.parts[len(r.parts)-1]) {
+		} else if r.parts = splitPattern(strings.TrimPrefix(line, "/")); anyDepth(r.parts[len(r.parts)-1]) {
 			r.parts = slices.Insert(r.parts, len(r.parts)-1, "*") // "a/**" is what is in a, and not a itself
 		}
 		rules = append(rules, r)
 	}
 	return rules
+}
+
+// splitPattern does not split at a slash in a set, as in "[^/]*".
+func splitPattern(pattern string) (parts []string) {
+	for rest := pattern; rest != ""; {
+		if rest[0] == '/' {
+			parts, pattern = append(parts, pattern[:len(pattern)-len(rest)]), rest[1:]
+		}
+		rest, _ = matchByte(rest, 0)
+	}
+	return append(parts, pattern)
 }
 
 // ignored gives the last matching rule's word on a path.

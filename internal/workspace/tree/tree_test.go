@@ -84,7 +84,7 @@ func TestRulesMeanWhatTheyMeanToGit(t *testing.T) {
 		}
 	}
 	pieces := rapid.SampledFrom([]string{
-		"a", "a", "b", "c", ".", "*", "*", "?", "/", "/", "/**/", "[a-c]", "[!a]", "[]a]", "[a-]", "[[:upper:]]", "[[:digit:]b]", "[",
+		"a", "a", "b", "c", ".", "*", "*", "?", "/", "/", "/**/", "[a-c]", "[!a]", "[^/]", "[]a]", "[a-]", "[[:upper:]]", "[[:digit:]b]", "[",
 		`\*`, `\#`, `\!`, `\ `, `\\`, " ", "#", "é", "c d",
 	})
 	rule := rapid.Custom(func(t *rapid.T) string {
@@ -93,7 +93,7 @@ func TestRulesMeanWhatTheyMeanToGit(t *testing.T) {
 			rapid.SampledFrom([]string{"", "", "/", "/**", "/**/", "\r"}).Draw(t, "end")
 	}).Filter(func(rule string) bool {
 		// Against its manual, git lets the stars of "a**/b" cross folders.
-		return !slices.ContainsFunc(strings.Split(strings.TrimSpace(rule), "/"), func(part string) bool { return strings.Contains(part, "**") && part != "**" })
+		return !slices.ContainsFunc(splitPattern(strings.TrimSuffix(rule, "\r")), func(part string) bool { return strings.Contains(part, "**") && part != "**" })
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		for _, file := range []string{".gitignore", "a/.gitignore", ".git/info/exclude"} {
