@@ -1,0 +1,73 @@
+package syntax
+
+import (
+	"go/ast"
+	"go/token"
+	"strings"
+)
+
+func (r goReader) appendStubs(stubs []GoStub, decl ast.Decl) []GoStub {
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		return append(stubs, GoStub{r.text(decl.Pos(), decl.Type.End()), []string{decl.Name.Name}})
+	case *ast.GenDecl:
+		var constants []string
+		for _, spec := range decl.Specs {
+			switch spec := spec.(type) {
+			case *ast.TypeSpec:
+				stubs = append(stubs, GoStub{"type " + r.hollow(spec), []string{spec.Name.Name}})
+			case *ast.ValueSpec:
+				var names []string
+				for _, name := range spec.Names {
+					names = append(names, name.Name)
+				}
+				if constants = append(constants, names...); decl.Tok == token.VAR {
+					stubs = append(stubs, GoStub{"var " + r.hollow(spec), names})
+				}
+			}
+		}
+		if decl.Tok == token.CONST { // whole, since each takes after the one before
+			specs := make([]string, len(decl.Specs))
+			for i, spec := range decl.Specs {
+				specs[i] = r.hollow(spec)
+			}
+			stubs = append(stubs, GoStub{"const (\n" + strings.Join(specs, "\n") + "\n)", constants})
+		}
+	}
+	return stubs
+}
+
+// hollow returns the text of a node without what no type depends on. No string is
+// kept, since it may be a secret.
+func (r goReader) hollow(n ast.Node) string {
+	var text strings.Builder
+	at := n.Pos()
+	cut := func(from, to token.Pos, with string) bool {
+		if from >= at && to >= from {
+			text.WriteString(r.text(at, from) + with)
+			at = to
+		}
+		return false
+	}
+	ast.Inspect(n, func(inner ast.Node) bool {
+		switch inner := inner.(type) {
+		case *ast.CommentGroup:
+			return inner.End() > n.End() || cut(inner.Pos(), inner.End(), "")
+		case *ast.BasicLit:
+			if inner.Kind == token.STRING { // an array's length may be that of a string, and must stay valid
+				return cut(inner.Pos(), inner.End(), `" "`)
+			}
+		case *ast.FuncLit:
+			return cut(inner.Body.Pos(), inner.Body.End(), "{}")
+		case *ast.CompositeLit:
+			if array, ok := inner.Type.(*ast.ArrayType); ok {
+				if _, counted := array.Len.(*ast.Ellipsis); counted {
+					return true
+				}
+			}
+			return cut(inner.Lbrace, inner.End(), "{}")
+		}
+		return true
+	})
+	return text.String() + r.text(at, n.End())
+}

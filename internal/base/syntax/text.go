@@ -1,0 +1,59 @@
+package syntax
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Text returns a file's content as UTF-8 without a byte-order mark. Bytes that are
+// not UTF-8 are replaced, and every line keeps its number.
+func Text(content []byte) []byte {
+	if utf8.Valid(content) {
+		return bytes.TrimPrefix(content, []byte("\uFEFF"))
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // it replaces, and never fails
+	return text
+}
+
+const longestSignature, longestDoc = 200, 240
+
+// oneLine joins the words of text by single spaces, up to about limit bytes.
+func oneLine(text string, limit int) string {
+	var line strings.Builder
+	line.Grow(min(len(text), limit))
+	for word := range strings.FieldsSeq(text[:min(len(text), 8*limit)]) {
+		if line.Len()+len(word) > limit {
+			line.WriteString("…")
+			break
+		}
+		if line.Len() > 0 {
+			line.WriteByte(' ')
+		}
+		line.WriteString(word)
+	}
+	return line.String()
+}
+
+func signature(text string) string {
+	return strings.TrimRight(oneLine(text, longestSignature), " {:=;")
+}
+
+// summary returns the first paragraph of a comment, without its markers.
+func summary(comment string) string {
+	var paragraph strings.Builder
+	for line := range strings.Lines(comment) {
+		line = strings.Trim(line, "/*#!\"' \t\r\n")
+		if paragraph.Len() > longestDoc || paragraph.Len() > 0 && (line == "" || line[0] == '@') {
+			break
+		}
+		if line != "" {
+			paragraph.WriteString(line)
+			paragraph.WriteByte(' ')
+		}
+	}
+	return oneLine(paragraph.String(), longestDoc)
+}
