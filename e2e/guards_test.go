@@ -146,14 +146,11 @@ func TestAHostsOwnPlanModeIsEnforced(t *testing.T) {
 }
 
 func TestDshsOwnPlanModeIsEnforced(t *testing.T) {
-	t.Parallel()
 	p, table := startProvider(t, "only", dialect.Chat)
 	w := newWorld(t, table).installDsh()
-	// This does what /plan does, which a headless run cannot be given.
-	w.write("planner.mjs", `export const inject = ["planMode"];
-		export function apply(ctx) { ctx.on("agent/created", ({ agent }) => void ctx.planMode.set(agent, true)); }`)
-	w.write("planner.yml", "- insert:\n    - { id: planner, name: "+encode(filepath.Join(w.home, "planner.mjs"))+" }\n")
 	scriptSteps(p, toolStep(dshShell("echo ran >> denied.txt")), scripted.Reply{Text: finished})
-	wantAnswer(t, w.outrigger("dsh", "-m", "only/m", "--", "--profile", "headless", "--patch", filepath.Join(w.home, "planner.yml"), "Plan it."), finished)
+	page := w.openDshWeb(binary, "dsh", "-m", "only/m", "--")
+	page.do("send", "/plan Plan it.")
+	page.do("see", finished)
 	w.wantHostsPlanMode(p)
 }

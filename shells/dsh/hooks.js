@@ -30,15 +30,14 @@ export function mountHooks(ctx, config, warn, onPrompt) {
 }
 
 /**
- * Whether dsh's own plan mode is on. On the web its service belongs to the agent's
- * preset, out of our reach, and the session's log tells.
+ * Whether dsh's own plan mode is on. On the web its service belongs to the agent's preset.
  * @param {Context} ctx
  * @param {any} agent
  * @returns {boolean | undefined}
  */
 function planning(ctx, agent) {
-  const logged = () => agent.session.events?.findLast((/** @type {any} */ event) => event.type === "plan/mode")?.data.active;
-  return agent && (ctx.get("planMode")?.get?.(agent).active ?? logged());
+  const service = agent && (ctx.get("agentPresets")?.serviceFor?.(agent, "planMode") ?? ctx.get("planMode"));
+  return service?.get?.(agent).active;
 }
 
 /** @param {string} text */

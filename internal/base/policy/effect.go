@@ -51,7 +51,7 @@ var forms = []form{
 	{Looks, "fd|fdfind", "-x -X --exec --exec-batch", nil},
 	{Looks, "find", "-fprint -fprint0 -fprintf -fls", nil},
 	{Looks, "yq", "-i --inplace --in-place -s --split-exp", nil},
-	{Looks, "uniq|xxd", "", func(c *shell.Command) bool { return len(c.Operands()) < 2 }},
+	{Looks, "uniq|xxd|json.tool", "", func(c *shell.Command) bool { return len(c.Operands()) < 2 }},
 	{Looks, "tee", "", func(c *shell.Command) bool { return len(c.Operands()) == 0 }},
 	{Looks, "sed", "-i -I --in-place -f --file", sedOnlyPrints},
 	{Looks, "awk|gawk", "-i -f --file --include -o -p -E", awkOnlyPrints},
@@ -125,7 +125,8 @@ func (j *Judge) Effect(c *shell.Command) Effect {
 	}
 	for _, f := range candidates {
 		rule := Rule{Pattern: f.pattern, Unless: f.unless}
-		if _, fits := rule.fit(c, j.place); !fits || f.only != nil && !f.only(c) {
+		if _, fits := rule.fit(c, j.place); !fits || f.only != nil && !f.only(c) ||
+			slices.ContainsFunc(c.Args, func(a shell.Arg) bool { return a.Abbreviates(f.unless) }) {
 			continue
 		}
 		// A check runs the project's own code, wherever its program lies.

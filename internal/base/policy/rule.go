@@ -88,7 +88,7 @@ func (r *Rule) fit(c *shell.Command, place *Place) (fit, bool) {
 			found = c.RunsDownload
 			f.marks[mark{arg: -1}] = true
 		case word[0] == '-':
-			found = f.markOptions(word, c.Args)
+			found = f.markOptions(word, c)
 		default:
 			for i := next; i < len(c.Args); i++ {
 				if c.Args[i].Option != "" {
@@ -112,11 +112,12 @@ func (r *Rule) fit(c *shell.Command, place *Place) (fit, bool) {
 	return f, true
 }
 
-func (f fit) markOptions(word string, args []shell.Arg) (found bool) {
+func (f fit) markOptions(word string, c *shell.Command) (found bool) {
+	abbreviated := Stricter(f.Decision, Allow) && shell.Among(c.Name, "git rm chmod chown")
 	for choice := range strings.SplitSeq(word, "|") {
 		option, value, valued := strings.Cut(choice, "=")
-		for i, a := range args {
-			if a.Is(option) && (!valued || pattern.Match(value, a.Value)) {
+		for i, a := range c.Args {
+			if (a.Is(option) || abbreviated && a.Abbreviates(option) && !slices.ContainsFunc(strings.Split(word, "|"), a.Is)) && (!valued || pattern.Match(value, a.Value)) {
 				found, f.marks[mark{i, option}] = true, true
 			}
 		}

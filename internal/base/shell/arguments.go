@@ -20,6 +20,12 @@ func (a Arg) Is(option string) bool {
 	return a.Option == option && option != ""
 }
 
+// Abbreviates reports whether a is the start of one of a list of long options, which
+// many programs take for the whole.
+func (a Arg) Abbreviates(options string) bool {
+	return len(a.Option) > 3 && strings.HasPrefix(a.Option, "--") && strings.Contains(" "+options, " "+a.Option)
+}
+
 // IsAmong reports whether a is one of a list of options.
 func (a Arg) IsAmong(options string) bool {
 	for option := range strings.SplitSeq(options, " ") {
@@ -58,6 +64,7 @@ func (c *Command) Subcommand() string {
 var valued = []struct{ programs, options string }{
 	{"git", "-C -c --git-dir --work-tree --namespace --config-env"},
 	{"git-commit git-tag git-merge git-stash git-notes", "-m -F --message --author"},
+	{"git-rebase", "-x --exec"},
 	{"git-clean", "-e --exclude"},
 	{"git-push", "-o --push-option --repo"},
 	{"git-checkout git-switch", "-b -B -c -C"},

@@ -87,9 +87,7 @@ func translate(posix string, words []string) (args []string) {
 	for i := 0; i < len(words); i++ {
 		name, value, joined := strings.Cut(words[i], ":")
 		name = strings.ToLower(name)
-		is := func(parameters string) bool {
-			return isOption(name) && slices.ContainsFunc(strings.Fields(parameters), func(p string) bool { return strings.HasPrefix(p, name) })
-		}
+		is := func(parameters string) bool { return abbreviates(name, parameters) }
 		next := func() string {
 			if !joined && i+1 < len(words) {
 				i++
@@ -122,19 +120,24 @@ func translate(posix string, words []string) (args []string) {
 	return slices.Concat(first, args, last)
 }
 
+// abbreviates reports whether word is the start of one of a list of parameters.
+func abbreviates(word, parameters string) bool {
+	return isOption(word) && strings.Contains(" "+parameters, " "+word)
+}
+
 // windowsScript returns the script among the arguments of PowerShell or cmd, and
 // whether it is inline.
 func windowsScript(words []string) (text string, inline bool) {
 	for i := 0; i < len(words); i++ {
 		switch word := strings.ToLower(words[i]); {
 		case word == "-":
-		case Among(word, "/c /k //c") || isOption(word) && strings.HasPrefix("-command", word):
+		case Among(word, "/c /k //c") || abbreviates(word, "-command"):
 			text = strings.Join(words[i+1:], " ")
 			if text == "-" {
 				return "", false
 			}
 			return text, true
-		case (word == "-ec" || isOption(word) && strings.HasPrefix("-encodedcommand", word)) && i+1 < len(words):
+		case abbreviates(word, "-ec -encodedcommand") && i+1 < len(words):
 			data, err := base64.StdEncoding.DecodeString(words[i+1])
 			if err == nil {
 				data, err = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)

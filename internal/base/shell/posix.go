@@ -2,6 +2,7 @@ package shell
 
 import (
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -17,16 +18,32 @@ func (r *reader) posix(text string) {
 	}
 	first, outer, broken := len(r.Commands), r.scope, false
 	r.borrowed = true
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
-		if broken = err != nil; broken {
-			break
+	for stmt, err := range syntax.NewParser().StmtsSeq(shallow{r, strings.NewReader(text)}) {
+		// The sequence ends by itself, and may report an error twice.
+		if broken = broken || err != nil; !broken {
+			r.statement(stmt, stream{})
 		}
-		r.statement(stmt, stream{})
 	}
 	if broken || slices.ContainsFunc(r.Commands[first:], func(c Command) bool { return isCmdlet(c.Name) }) {
 		r.scope, r.borrowed, r.Obscure = outer, true, true
 		r.powerShell(text)
 	}
+}
+
+// shallow feeds the parser only while the stack is of a sane depth. The parser recurses
+// without bound, and a line of brackets would otherwise end the process.
+type shallow struct {
+	*reader
+	text io.Reader
+}
+
+func (s shallow) Read(p []byte) (int, error) {
+	const mostFrames = 5000
+	if runtime.Callers(mostFrames, make([]uintptr, 1)) > 0 {
+		s.Excess = true
+		return 0, io.ErrNoProgress
+	}
+	return s.text.Read(p)
 }
 
 func (r *reader) statements(list []*syntax.Stmt, in stream) (out stream) {
@@ -103,6 +120,9 @@ func (r *reader) compound(root syntax.Node, in stream) {
 			r.set(n.Name.Value, Unknown)
 		case *syntax.Word:
 			r.substitutions(n)
+		case *syntax.FuncDecl: // it can stand in for any program, and call itself
+			r.Obscure = true
+			return true
 		default:
 			return true
 		}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 )
@@ -17,13 +18,15 @@ const (
 // run lists a simple command, and whatever that runs in turn. It returns what the
 // command prints. If fetched, its words hold something that was downloaded.
 func (r *reader) run(c Command, in stream, fetched bool) (out stream) {
-	if len(c.Words) == 0 {
+	if !r.afford(mostText / mostCommands) {
+		return out
+	} else if len(c.Words) == 0 {
 		r.Commands = append(r.Commands, c)
 		return out
 	}
 	c.Name, c.Input = Program(c.Words[0]), in.text
 	c.Args = arguments(c.Name, c.Words[1:])
-	c.RunsDownload = fetched && strings.HasPrefix(c.Words[0], Unknown)
+	c.RunsDownload = fetched && strings.HasPrefix(c.Words[0], Unknown) || strings.Contains(c.Words[0], "/") && r.saved[path.Base(c.Words[0])]
 	if w, wraps := findWrapper(c.Name, c.Words); wraps && (c.Name != "command" || !c.Has("-v -V")) {
 		return r.unwrap(w, c, in, fetched)
 	}
@@ -35,17 +38,12 @@ func (r *reader) run(c Command, in stream, fetched bool) (out stream) {
 		return r.find(c)
 	case Among(c.Name, Interpreters):
 		script := cmp.Or(c.Subcommand(), "-")
-		c.RunsDownload = in.downloaded && script == "-" && !c.Has("-c -e -E -p -r -m") || fetched && strings.HasPrefix(script, Unknown)
+		c.RunsDownload = in.downloaded && script == "-" && !c.Has("-c -e -E -p -r -m") || fetched && strings.HasPrefix(script, Unknown) || r.saved[path.Base(script)]
 	case Among(c.Name, downloaders):
-		r.downloads++
+		r.download(&c)
 	case c.Name == "git":
-		for _, a := range c.Args {
-			if a.Option == "" {
-				break
-			} else if a.Option == "-C" && len(c.Dir) < longestValue {
-				c.Dir = Join(c.Dir, a.Value)
-			}
-		}
+		r.git(c)
+		return out
 	case Among(c.Name, "read unset"):
 		for _, name := range c.Operands() {
 			r.set(name, Unknown)
@@ -57,6 +55,43 @@ func (r *reader) run(c Command, in stream, fetched bool) (out stream) {
 	}
 	r.Commands = append(r.Commands, c)
 	return stream{text: r.prints(&c)}
+}
+
+func (r *reader) download(c *Command) {
+	r.downloads++
+	for _, word := range slices.Concat(c.Words[1:], c.Writes) {
+		if name := path.Base(word); !isOption(word) && !Among(name, "- . /") {
+			r.saved[name] = true
+		}
+	}
+}
+
+// git moves where -C says, and lists the commands that it is told to run.
+func (r *reader) git(c Command) {
+	for _, a := range c.Args {
+		if a.Option == "" {
+			break
+		} else if a.Option == "-C" && len(c.Dir) < longestValue {
+			c.Dir = Join(c.Dir, a.Value)
+		}
+	}
+	r.Commands = append(r.Commands, c)
+	var scripts []string
+	if i := slices.Index(c.Words, "foreach"); i > 0 && c.Subcommand() == "submodule" {
+		words := c.Words[i+1:]
+		for len(words) > 0 && isOption(words[0]) {
+			words = words[1:]
+		}
+		scripts = append(scripts, strings.Join(words, " "))
+	}
+	for _, a := range c.Args {
+		if a.IsAmong("-x --exec") && c.Subcommand() == "rebase" {
+			scripts = append(scripts, a.Value)
+		}
+	}
+	for _, text := range scripts {
+		r.subshell(func() { r.dir = c.Dir; r.posix(text) })
+	}
 }
 
 // prints returns what a command prints, in the few cases where its words tell.
@@ -86,6 +121,7 @@ func (r *reader) script(c Command, in stream, fetched bool) {
 	}
 	c.RunsDownload = c.RunsDownload || (fetched || in.downloaded) && (strings.HasPrefix(text, Unknown) || text == "/dev/stdin")
 	if !inline {
+		c.RunsDownload = c.RunsDownload || r.saved[path.Base(text)]
 		r.Commands = append(r.Commands, c)
 		return
 	}
@@ -142,77 +178,4 @@ func scriptOf(c *Command) (text string, read func(*reader, string), inline bool)
 		}
 	}
 	return "", (*reader).posix, false
-}
-
-// find lists the search, and what it does to each file as a command of its own.
-func (r *reader) find(c Command) stream {
-	var actions [][]string
-	own := c.Words[:1:1]
-	for words := c.Words[1:]; len(words) > 0; words = words[1:] {
-		switch {
-		case words[0] == "-delete":
-			actions = append(actions, []string{"rm", "-r", "{}"})
-		case Among(words[0], "-exec -execdir -ok -okdir"):
-			end := slices.IndexFunc(words, func(word string) bool { return word == ";" || word == "+" })
-			if end < 0 {
-				end = len(words)
-			}
-			actions, words = append(actions, words[1:end]), words[min(end, len(words)-1):]
-		default:
-			own = append(own, words[0])
-		}
-	}
-	c.Args = arguments(c.Name, own[1:])
-	r.Commands = append(r.Commands, c)
-	found := foundBy(own[1:])
-	for _, action := range actions {
-		r.subshell(func() { r.run(Command{Dir: c.Dir, Words: r.fill(action, "{}", found)}, stream{}, false) })
-	}
-	return stream{text: strings.Join(found, " ")}
-}
-
-// foundBy returns paths that stand for what find would find.
-func foundBy(words []string) (found []string) {
-	const most = 8 // roots, and names
-	var roots, names []string
-	for ; len(words) > 0 && (Among(words[0], "-H -L -P") || !isOption(words[0]) && !Among(words[0], "( !")); words = words[1:] {
-		if !isOption(words[0]) && len(roots) < most {
-			roots = append(roots, words[0])
-		}
-	}
-	all := "*"
-	for i, word := range words {
-		switch {
-		case i > 0 && Among(words[i-1], "! -not"):
-		case Among(word, "-name -iname") && i+1 < len(words) && words[i+1] != "*" && len(names) < most:
-			names = append(names, Unknown+"/"+words[i+1])
-		case Among(word, "-path -ipath -regex -iregex -empty -size -newer -mtime -mmin -atime -ctime -user -perm -lname -xtype"):
-			all = Unknown
-		}
-	}
-	if roots == nil {
-		roots = []string{"."}
-	}
-	if names == nil {
-		names = []string{all}
-	}
-	for _, root := range roots {
-		for _, name := range names {
-			found = append(found, strings.TrimSuffix(root, "/")+"/"+name)
-		}
-	}
-	return found
-}
-
-// fill puts values where words have a placeholder.
-func (r *reader) fill(words []string, placeholder string, values []string) (filled []string) {
-	for _, word := range words {
-		switch {
-		case word == placeholder && r.afford(len(strings.Join(values, " "))):
-			filled = append(filled, values...)
-		case r.afford(strings.Count(word, placeholder) * len(values[0])):
-			filled = append(filled, strings.ReplaceAll(word, placeholder, values[0]))
-		}
-	}
-	return filled
 }

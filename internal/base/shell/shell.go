@@ -21,6 +21,7 @@ const (
 	deepest       = 64
 	longestValue  = 4096
 	mostVariables = 64
+	mostCommands  = 100_000
 	mostText      = 16 * Longest // words and scripts, once expanded
 )
 
@@ -62,7 +63,7 @@ type Start struct {
 
 // Parse returns what text would do.
 func Parse(text string, start Start) Line {
-	r := reader{outputs: start.Outputs, scope: scope{dir: start.Dir, variables: map[string]string{}}}
+	r := reader{outputs: start.Outputs, saved: map[string]bool{}, scope: scope{dir: start.Dir, variables: map[string]string{}}}
 	maps.Copy(r.variables, start.Variables)
 	if start.PowerShell {
 		r.powerShell(text)
@@ -78,8 +79,9 @@ type reader struct {
 	scope
 	outputs   map[string]string
 	depth     int
-	spent     int // of mostText
-	downloads int // so far
+	spent     int             // of mostText
+	downloads int             // so far
+	saved     map[string]bool // the names that downloads may have been saved under
 }
 
 // A scope is what a subshell cannot change for its parent.
@@ -141,6 +143,8 @@ func (r *reader) variable(name string) string {
 	switch {
 	case name == "PWD" && r.dir != "":
 		return r.dir
+	case strings.HasPrefix(name, "HOME "): // as the expansion of ~user asks
+		return "/home/" + name[len("HOME "):]
 	case name == "IFS":
 		return " \t\n"
 	}

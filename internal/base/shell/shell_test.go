@@ -107,6 +107,8 @@ func TestWorkStaysInProportionToTheLine(t *testing.T) {
 		strings.Repeat("a && ", 20_000) + "a":                            false,
 		strings.Repeat("cd aaaaaaaa; ", 20_000):                          false,
 		"a=xx; " + strings.Repeat("a=$a$a; ", 100):                       false,
+		strings.Repeat("(", shell.Longest):                               true,
+		strings.Repeat("a | ", 20_000) + "a":                             false,
 		strings.Repeat("sudo ", 1000):                                    true,
 		strings.Repeat("eval ", 1000):                                    true,
 		strings.Repeat("$(a ", 1000) + strings.Repeat(")", 1000):         true,
@@ -128,6 +130,7 @@ func FuzzParse(f *testing.F) {
 			f.Add(text)
 		}
 	}
+	f.Add("(0)&0\xff")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, isPowerShell := range []bool{false, true} {
 			if line := parse("first\n"+text, isPowerShell); len(line.Commands) == 0 || line.Commands[0].Name != "first" {

@@ -142,7 +142,7 @@ func TestOnlyKnownFormsAreReadOnly(t *testing.T) {
 		go test -race -count=1 ./... 2>&1 | tail  go vet ./...  go build ./...  npm test  npm run lint  npx tsc --noEmit  python3 -m pytest -x  uv run pytest
 		cargo clippy  make test  ./gradlew test  node_modules/.bin/jest  ruff check .`, false, wantEffect(policy.Checks))
 	each(g, project, `
-		cat a >b  cat a >>b  ls >|b  ls &>b  ls <>b  (ls) >b  echo $(cat a >b)  ls | tee b  sed -i s/a/b/ a  sed -ni p a  sed --in-place=.bak p a  sed 'w b' a
+		cat a >b  cat a >>b  ls >|b  ls &>b  ls <>b  (ls) >b  echo $(cat a >b)  ls | tee b  sed -i s/a/b/ a  sed -ni p a  sed --in-place=.bak p a  sed --in p a  ls() { ls; }  sed 'w b' a
 		sed 's/a/b/w c' a  sed s/a/b/e a  sed "$script" a  awk '{print >"b"}' a  awk 'BEGIN{system("x")}'  sort -o b a  sort -ub a -ob  uniq a b  yq -i .a=1 a
 		python -c 'print(1)'  node -e 1  perl -pi -e s/a/b/ a  python a.py  bash a.sh  sh  source a.sh  ./cat a  $cmd  eval "$x"  PATH=. ls  export PATH=.; ls  ls (
 		find . -exec touch {} +  find . -fprint b  ls | xargs touch  rg --pre x a  fd -x touch  /usr/bin/time -o b ls  curl -o b host  curl -sSO host  tar xf a
@@ -171,7 +171,7 @@ func BenchmarkJudge(b *testing.B) {
 	for name, command := range map[string]string{
 		"short":    "git status && go test ./... | tail -20",
 		"heredoc":  "cat >a.go <<'E'\n" + strings.Repeat("x := f(1)\n", 100_000) + "E",
-		"commands": strings.Repeat("git add a && rm -r b | tee c; ", 30_000),
+		"commands": strings.Repeat("git add a && rm -r b | tee c; ", 20_000),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
