@@ -36,6 +36,10 @@ func (p *Project) capture(ctx context.Context, also []string) (id, error) {
 	if err := c.survey(top, &root); err != nil || len(c.folders) == 0 {
 		return root.id, err
 	}
+	// Hashes come in no order, so all of their index must stay in memory.
+	if err := p.exec(`PRAGMA cache_size = -65536`); err != nil {
+		return id{}, err
+	}
 	if c.insert, err = p.conn.PrepareContext(ctx, `INSERT OR IGNORE INTO objects VALUES (?, ?)`); err != nil {
 		return id{}, err
 	}
@@ -59,12 +63,13 @@ func (p *Project) walk(ctx context.Context, also []string) (*tree.Node, error) {
 	slices.Sort(o.Also)
 	o.Except, _ = tree.Within(p.Root, resolved(p.Home))
 	top, err := tree.Walk(ctx, p.Root, o)
-	if errors.Is(err, tree.ErrTooMany) {
+	switch {
+	case errors.Is(err, tree.ErrTooMany):
 		return nil, fmt.Errorf("%s is %w, with more than %d files: list what need not be saved in .gitignore, or raise checkpoints.project_files",
 			p.Root, ErrTooLarge, o.Most)
-	} else if errors.Is(err, os.ErrNotExist) { // a call has deleted the project itself
+	case errors.Is(err, os.ErrNotExist): // a call has deleted the project itself
 		return &tree.Node{Entry: tree.Entry{Mode: os.ModeDir, Stamp: 1}}, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	if size := sizeOf(top); size > int64(p.Limits.ProjectMiB)<<20 {

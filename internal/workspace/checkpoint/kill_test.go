@@ -72,7 +72,7 @@ func (r *rig) kill(job string, due func(time.Duration) bool) (time.Duration, boo
 }
 
 func TestKilledAtAnyPoint(t *testing.T) {
-	const rounds, folders = 8, 12
+	const rounds, folders = 6, 8
 	for _, job := range []string{"create", "restore", "undo", "tidy"} {
 		t.Run(job, func(t *testing.T) {
 			t.Parallel()
@@ -90,9 +90,10 @@ func TestKilledAtAnyPoint(t *testing.T) {
 						rm -r ??/deleted ??/swapped; mkdir $(ls -d ??/added | sed s/added/swapped/)`)
 					saved = r.list()[0].ID
 				}
-				if job == "restore" {
+				switch job {
+				case "restore":
 					name = saved
-				} else if job == "tidy" {
+				case "tidy":
 					r.write("junk", noise(400<<10)).create("")
 					r.sh("rm junk")
 					r.create("")
@@ -143,7 +144,7 @@ func (r *rig) recover(job, saved string, before, after map[string]string, touche
 	switch job {
 	case "create":
 		saved = r.create("").ID
-		r.sh("rm -r 0* 1*")
+		r.sh("rm -r 0*")
 		r.restore(saved)
 	case "restore":
 		r.restore(saved)

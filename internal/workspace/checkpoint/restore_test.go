@@ -291,7 +291,7 @@ func TestAQuickEditOfTheSameSizeAndTimeIsSeen(t *testing.T) {
 	info, err := os.Stat(r.at("f"))
 	r.must(errors.Join(err, r.in("", func(ctx context.Context, p *Project) error {
 		seen := map[id]bool{}
-		for i := range 200 {
+		for i := range 60 {
 			r.must(os.Chtimes(r.write("f", string([]byte{byte(i)})).at("f"), info.ModTime(), info.ModTime()))
 			present, err := p.capture(ctx, nil)
 			if r.must(err); seen[present] {

@@ -96,11 +96,12 @@ func (p *Project) covering(h Hunk) (Hunk, bool, error) {
 		if place >= 0 && (h.Line == 0 || edits[place].from.id != edits[place].to.id) {
 			hunks, err = p.hunksOf(s, place, edits[place])
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return Hunk{}, false, err
-		} else if len(hunks) == 0 {
+		case len(hunks) == 0:
 			continue
-		} else if h.Line == 0 || hunks[0].Line == 0 {
+		case h.Line == 0 || hunks[0].Line == 0:
 			return hunks[0], true, nil
 		}
 		regions := make([]hunk.Region, len(hunks))

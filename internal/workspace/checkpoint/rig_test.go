@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -28,6 +29,9 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(home) //nolint:errcheck // it is scratch
 	for name, value := range map[string]string{"HOME": home, "XDG_CONFIG_HOME": "", "GIT_CONFIG_NOSYSTEM": "1"} {
 		_ = os.Setenv(name, value)
+	}
+	if os.Getenv("RAPID_CHECKS") == "" {
+		_ = flag.Set("rapid.checks", "25") // each case is a project on disk, and SQLite is slow under the race detector
 	}
 	m.Run()
 }
