@@ -26,8 +26,8 @@ var builtIn = []Rule{
 		Match:         []string{"rm ~/*"}, NotMatch: []string{"rm ~/notes.txt"},
 	},
 	{
-		Pattern: "mv <vital>", Decision: Prompt, Justification: "It would move a home, root or system folder.",
-		Match: []string{"mv ~ /tmp/old", "mv /* /tmp"}, NotMatch: []string{"mv tool /usr/bin"},
+		Pattern: "mv <vital> *", Decision: Prompt, Justification: "It would move a home, root or system folder.",
+		Match: []string{"mv ~ /tmp/old", "mv /* /tmp"}, NotMatch: []string{"mv -f tool /usr/bin"},
 	},
 	{
 		Pattern: "rsync --delete|--delete-after|--delete-before|--delete-excluded * ... <vital>", Unless: dryRun, Decision: Prompt,

@@ -106,6 +106,17 @@ func TestTheLongestPatternWinsAndThenTheEarlier(t *testing.T) {
 	})
 }
 
+func TestAPatternFitsAsAUserWouldWriteIt(t *testing.T) {
+	var rules []Rule
+	for _, text := range []string{"kubectl -n prod delete", "tool deploy", "npx wrangler deploy", "python -m pip install", "sudo apt*"} {
+		rules = append(rules, Rule{Pattern: text, Decision: Forbidden})
+	}
+	wantDecisions(t, Policy{User: rules}, map[string]string{
+		"kubectl delete pod x -n prod": Forbidden, "kubectl -n test delete pod x": Allow, "tool --env prod -v deploy": Forbidden, "tool help deploy": Allow,
+		"npx -y wrangler deploy": Forbidden, "npx wrangler dev": Allow, "python3 -m pip install x": Forbidden, "sudo -E apt-get update": Forbidden, "apt list": Allow,
+	})
+}
+
 func TestARuleForACommandHoldsInsideAShell(t *testing.T) {
 	p := Policy{User: []Rule{{Pattern: "go", Decision: Prompt}, {Pattern: "go test", Decision: Allow}}}
 	if got := p.At(examplePlace()).Decide(read(`bash -lc 'CI=1 go test >out'`)); got.Decision != Allow || got.Rule != "go test" || got.Part != "go test" {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"outrigger/internal/base/pattern"
 	"outrigger/internal/base/shell"
 )
 
@@ -35,94 +34,6 @@ const (
 func Stricter(a, b string) bool {
 	order := []string{Allow, Prompt, Forbidden}
 	return slices.Index(order, a) > slices.Index(order, b)
-}
-
-// A mark is one argument that a pattern named. In a run of letters, it is one letter.
-type mark struct {
-	arg    int
-	letter string
-}
-
-// A fit is a rule that applies to a command, and what of the command it named.
-type fit struct {
-	*Rule
-	marks map[mark]bool
-}
-
-// covers reports whether f named all that other did.
-func (f fit) covers(other fit) bool {
-	for m := range other.marks {
-		if !f.marks[m] {
-			return false
-		}
-	}
-	return true
-}
-
-// length is the number of words that a pattern asks for.
-func (r *Rule) length() int { return len(strings.Fields(strings.ReplaceAll(r.Pattern, "...", ""))) }
-
-// startsWith reports whether the pattern is about that program.
-func startsWith(text, program string) bool {
-	first, _, _ := strings.Cut(text, " ")
-	for choice := range strings.SplitSeq(first, "|") {
-		if choice == program || strings.Contains(choice, "*") && pattern.Match(choice, program) || shell.Program(choice) == program {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *Rule) fit(c *shell.Command, place *Place) (fit, bool) {
-	if !startsWith(r.Pattern, c.Name) || c.Has(r.Unless) {
-		return fit{}, false
-	}
-	f, next, anywhere := fit{r, map[mark]bool{}}, 0, false
-	for _, word := range strings.Fields(r.Pattern)[1:] {
-		found := false
-		switch {
-		case word == "...":
-			anywhere = true
-			continue
-		case word == download:
-			found = c.RunsDownload
-			f.marks[mark{arg: -1}] = true
-		case word[0] == '-':
-			found = f.markOptions(word, c)
-		default:
-			for i := next; i < len(c.Args); i++ {
-				if c.Args[i].Option != "" {
-					continue
-				}
-				if place.fits(word, c.Dir, c.Args[i].Value) {
-					if f.marks[mark{arg: i}] = true; !found {
-						found, next = true, i+1
-					}
-				}
-				if !anywhere {
-					break
-				}
-			}
-			anywhere = false
-		}
-		if !found {
-			return fit{}, false
-		}
-	}
-	return f, true
-}
-
-func (f fit) markOptions(word string, c *shell.Command) (found bool) {
-	abbreviated := Stricter(f.Decision, Allow) && shell.Among(c.Name, "git rm chmod chown")
-	for choice := range strings.SplitSeq(word, "|") {
-		option, value, valued := strings.Cut(choice, "=")
-		for i, a := range c.Args {
-			if (a.Is(option) || abbreviated && a.Abbreviates(option) && !slices.ContainsFunc(strings.Split(word, "|"), a.Is)) && (!valued || pattern.Match(value, a.Value)) {
-				found, f.marks[mark{i, option}] = true, true
-			}
-		}
-	}
-	return found
 }
 
 // Check returns what is wrong with the rule, and the key of the field at fault. Its
@@ -172,7 +83,7 @@ func parts(line shell.Line) (all []*shell.Command) {
 	for i := range line.Commands {
 		c := &line.Commands[i]
 		if c.Name != "" {
-			all = append(all, c)
+			all = append(all, c.Whole())
 		}
 		for _, target := range c.Writes {
 			all = append(all, &shell.Command{Words: []string{">", target}, Name: ">", Args: []shell.Arg{{Value: target}}, Dir: c.Dir, Guessed: c.Guessed})

@@ -196,8 +196,7 @@ func (r *reader) fields(words ...*syntax.Word) (fields []string) {
 				fields = append(fields, Unknown)
 				break
 			}
-			const overhead = 64 // of a word, so that braces cannot make millions
-			if fields = append(fields, field); !r.afford(len(field) + overhead) {
+			if fields = append(fields, field); !r.afford(len(field) + wordOverhead) {
 				return nil
 			}
 		}

@@ -21,6 +21,7 @@ const (
 	deepest       = 64
 	longestValue  = 4096
 	mostVariables = 64
+	wordOverhead  = 64 // so that braces cannot make millions
 	mostCommands  = 100_000
 	mostText      = 16 * Longest // words and scripts, once expanded
 )
@@ -39,6 +40,7 @@ type Command struct {
 	Words []string // without quotes, and with known variables filled in
 	Name  string   // the program, without its folder or ".exe", in lower case
 	Args  []Arg
+	Inner []string // the words after a wrapper's own, which are listed again as a command
 	Env   []string // NAME=value
 	Dir   string   // where it runs
 

@@ -43,6 +43,17 @@ func findWrapper(name string, words []string) (wrapper, bool) {
 	return wrapper{}, false
 }
 
+// Whole returns a wrapper as it was written, with the words of the command that it runs.
+func (c *Command) Whole() *Command {
+	if len(c.Inner) == 0 {
+		return c
+	}
+	whole := *c
+	whole.Words = slices.Concat(c.Words, c.Inner)
+	whole.Args = slices.Concat(c.Args, []Arg{{Value: c.Inner[0]}}, arguments(Program(c.Inner[0]), c.Inner[1:]))
+	return &whole
+}
+
 // unwrap lists a wrapper with only its own words, and then the command that it runs.
 func (r *reader) unwrap(w wrapper, c Command, in stream, fetched bool) (out stream) {
 	inner := Command{Dir: c.Dir, Env: slices.Clip(c.Env)}
@@ -75,7 +86,10 @@ own:
 			split = a.Value
 		}
 	}
-	c.Words, c.Wrapper = c.Words[:len(c.Words)-len(words)], !w.launches
+	if !r.afford(len(words) * wordOverhead) {
+		return out
+	}
+	c.Words, c.Inner, c.Wrapper = c.Words[:len(c.Words)-len(words)], words, !w.launches
 	r.Commands = append(r.Commands, c)
 	switch inner.Words = words; {
 	case split != "" || c.Name == "watch":
