@@ -13,12 +13,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 type bench struct {
 	outrigger, modules, truth, only string
+	alone                           bool
 	mistakes                        int
 	scratch                         string
 }
@@ -26,21 +29,38 @@ type bench struct {
 func main() {
 	var b bench
 	flag.StringVar(&b.outrigger, "outrigger", "", "the program to measure")
-	flag.StringVar(&b.modules, "modules", "", "a node_modules with the peer and the type checkers; without it Outrigger runs alone")
+	flag.StringVar(&b.modules, "modules", "", "a node_modules with the peer and the type checkers")
+	flag.BoolVar(&b.alone, "alone", false, "leave the peer out")
 	flag.StringVar(&b.truth, "truth", "", "a folder that keeps the type checkers' answers between runs")
-	flag.StringVar(&b.only, "only", "speed edges", "any of speed, edges and cold")
+	flag.StringVar(&b.only, "only", "speed edges", "what to measure after the cold index: speed, edges, both or neither")
 	flag.IntVar(&b.mistakes, "mistakes", 0, "list this many of Outrigger's wrong and missed edges")
 	flag.Parse()
-	if b.outrigger == "" || flag.NArg() == 0 {
+	if b.outrigger == "" || b.modules == "" && !b.alone || flag.NArg() == 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
 	for _, folder := range flag.Args() {
-		if err := b.run(folder); err != nil {
+		run := b.run
+		if flag.NArg() > 1 {
+			run = runApart
+		}
+		if err := run(folder); err != nil {
 			fmt.Fprintf(os.Stderr, "%s: %v\n", folder, err)
 			os.Exit(1)
 		}
 	}
+}
+
+// runApart measures a corpus in a process of its own. A child's peak memory is at least
+// its parent's, which scoring makes large.
+func runApart(folder string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, slices.Concat(os.Args[1:len(os.Args)-flag.NArg()], []string{folder})...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
 }
 
 func (b bench) run(folder string) (err error) {
@@ -61,24 +81,21 @@ func (b bench) run(folder string) (err error) {
 	}
 	fmt.Printf("\n## %s: %d %s files, %.1f MB\n\n", filepath.Base(folder), len(c.files), c.extension, float64(c.bytes)/1e6)
 	subjects := []*subject{b.ours()}
-	if b.modules != "" {
+	if !b.alone {
 		subjects = append(subjects, b.peer())
 	}
-	var t table
-	for _, s := range subjects {
-		t.begin(s.name)
-		if err := s.prepare(c); err != nil {
-			return err
-		}
-		err := s.cold(c, &t)
-		if err == nil && strings.Contains(b.only, "edges") {
-			err = b.score(s, c, &t)
-		}
-		if err == nil && strings.Contains(b.only, "speed") {
-			err = s.warm(c, &t)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+	t := table{cells: map[[2]string]string{}, values: map[[2]string]float64{}}
+	for _, part := range []struct {
+		name    string
+		measure func(*subject, corpus, *table) error
+	}{{"", (*subject).cold}, {"edges", b.score}, {"speed", (*subject).warm}} {
+		for _, s := range subjects {
+			if t.begin(s.name); !strings.Contains(b.only, part.name) {
+				continue
+			}
+			if err := part.measure(s, c, &t); err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
 		}
 	}
 	t.print()
@@ -119,21 +136,22 @@ func readCorpus(folder string) (corpus, error) {
 // A table has a column for each subject, and a row for each figure.
 type table struct {
 	columns, rows []string
+	column        string // being filled
 	cells         map[[2]string]string
 	values        map[[2]string]float64
 }
 
 func (t *table) begin(column string) {
-	if t.columns = append(t.columns, column); t.cells == nil {
-		t.cells, t.values = map[[2]string]string{}, map[[2]string]float64{}
+	if t.column = column; !slices.Contains(t.columns, column) {
+		t.columns = append(t.columns, column)
 	}
 }
 
 func (t *table) put(row, format string, value float64) {
-	if _, known := t.cells[[2]string{row, t.columns[0]}]; !known {
+	if !slices.Contains(t.rows, row) {
 		t.rows = append(t.rows, row)
 	}
-	at := [2]string{row, t.columns[len(t.columns)-1]}
+	at := [2]string{row, t.column}
 	t.cells[at], t.values[at] = fmt.Sprintf(format, value), value
 }
 

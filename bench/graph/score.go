@@ -140,6 +140,9 @@ func (b bench) score(s *subject, c corpus, t *table) error {
 			}
 		}
 	}
+	if found+float64(len(missed)) == 0 {
+		return errors.New("the type checker followed no call")
+	}
 	t.put("Call edges to find", "%.0f", found+float64(len(missed)))
 	t.put("Recall, %", "%.2f", 100*found/(found+float64(len(missed))))
 	t.put("Precision, %", "%.2f", 100*right/(right+float64(len(wrong))))

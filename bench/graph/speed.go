@@ -12,7 +12,14 @@ import (
 	"time"
 )
 
+// settle outlasts the time in which a file counts as still being written, and is read again by the next sync.
+const settle = 50 * time.Millisecond
+
 func (s *subject) cold(c corpus, t *table) error {
+	if err := errors.Join(os.CopyFS(s.folder, os.DirFS(c.folder)), os.Mkdir(s.home, 0o700)); err != nil {
+		return err
+	}
+	time.Sleep(settle)
 	r, err := s.run(s.index...)
 	if err != nil {
 		return err
@@ -71,7 +78,7 @@ func (s *subject) warm(c corpus, t *table) error {
 			if err == nil {
 				err = os.WriteFile(file, fmt.Appendf(text, format, i), 0o600)
 			}
-			time.Sleep(50 * time.Millisecond) // a file changed just now is looked at again by the next sync
+			time.Sleep(settle)
 			return s.sync, err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -53,10 +52,6 @@ func (b bench) peer() *subject {
 	}
 	s.stored = filepath.Join(s.folder, ".codegraph")
 	return s
-}
-
-func (s *subject) prepare(c corpus) error {
-	return errors.Join(os.CopyFS(s.folder, os.DirFS(c.folder)), os.Mkdir(s.home, 0o700))
 }
 
 func (s *subject) command(args ...string) *exec.Cmd {

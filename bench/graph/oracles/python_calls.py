@@ -6,8 +6,10 @@ The output is one JSON object a file, as ../score.go reads it.
 
 import ast
 import json
+import shutil
 import subprocess
 import sys
+import tempfile
 import tokenize
 from pathlib import Path
 from typing import Any
@@ -16,19 +18,26 @@ from urllib.parse import unquote, urlparse
 Json = dict[str, Any]
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Declaration = Function | ast.ClassDef
+Name = ast.Name | ast.Attribute
+Place = tuple[Path, int]
+
+SAMPLE = 140  # about this many files are asked about, at even steps, since each call takes milliseconds
+BATCH = 100  # questions that fit in a pipe
 
 
 class Pyright:
     """A language server on standard input and output."""
 
-    def __init__(self, root: Path, modules: Path) -> None:
+    def __init__(self, root: Path, modules: Path, typeshed: Path) -> None:
         command = ["node", str(modules / "pyright" / "langserver.index.js"), "--stdio"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.last = 0
+        self.opened: set[Path] = set()
         folders = [{"uri": root.as_uri(), "name": "corpus"}]
-        self.ask("initialize", {"rootUri": root.as_uri(), "workspaceFolders": folders, "capabilities": {}})
+        able = {"textDocument": {"diagnostic": {"dynamicRegistration": True}}}  # so it checks only what is asked
+        self.ask("initialize", [{"rootUri": root.as_uri(), "workspaceFolders": folders, "capabilities": able}])
         self.send({"method": "initialized", "params": {}})
-        self.send({"method": "workspace/didChangeConfiguration", "params": {"settings": {}}})
+        settings = {"python": {"analysis": {"typeshedPaths": [str(typeshed)]}}}
+        self.send({"method": "workspace/didChangeConfiguration", "params": {"settings": settings}})
 
     def send(self, message: Json) -> None:
         assert self.process.stdin
@@ -36,25 +45,42 @@ class Pyright:
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
-    def ask(self, method: str, params: Json) -> Any:
+    def ask(self, method: str, questions: list[Json]) -> list[Any]:
         assert self.process.stdout
-        self.last += 1
-        self.send({"id": self.last, "method": method, "params": params})
-        while True:
-            length = int(self.process.stdout.readline().split(b":")[1])
-            self.process.stdout.readline()
-            message = json.loads(self.process.stdout.read(length))
-            if "method" not in message:
+        answers: dict[int, Any] = {}
+        for first in range(0, len(questions), BATCH):
+            for i, params in enumerate(questions[first : first + BATCH], first):
+                self.send({"id": i, "method": method, "params": params})
+            while len(answers) < min(len(questions), first + BATCH):
+                length = int(self.process.stdout.readline().split(b":")[1])
+                self.process.stdout.readline()
+                message = json.loads(self.process.stdout.read(length))
                 if "error" in message:
                     raise RuntimeError(message["error"])
-                return message["result"]
-            if "id" in message:
-                self.send({"id": message["id"], "result": None})
+                if "method" not in message:
+                    answers[message["id"]] = message["result"]
+                elif "id" in message:
+                    self.send({"id": message["id"], "result": None})
+        return [answers[i] for i in range(len(questions))]
 
-    def places(self, method: str, file: Path, line: int, column: int) -> list[tuple[Path, int]]:
-        position = {"line": line - 1, "character": column}
-        found = self.ask(f"textDocument/{method}", {"textDocument": {"uri": file.as_uri()}, "position": position})
-        return [(Path(unquote(urlparse(f["uri"]).path)), f["range"]["start"]["line"] + 1) for f in found or []]
+    def places(self, method: str, file: Path, lines: list[str], names: list[Name]) -> list[list[Place]]:
+        document = {"uri": file.as_uri()}
+        if file not in self.opened:
+            self.opened.add(file)
+            whole = {**document, "languageId": "python", "version": 1, "text": "\n".join(lines)}
+            self.send({"method": "textDocument/didOpen", "params": {"textDocument": whole}})
+        questions = [{"textDocument": document, "position": position(name, lines)} for name in names]
+        return [
+            [(Path(unquote(urlparse(f["uri"]).path)), f["range"]["start"]["line"] + 1) for f in found or []]
+            for found in self.ask(f"textDocument/{method}", questions)
+        ]
+
+
+def position(name: Name, lines: list[str]) -> Json:
+    """Returns the place of a name's last letter, as the protocol counts."""
+    line = (name.end_lineno or name.lineno) - 1
+    before = lines[line].encode()[: name.end_col_offset].decode()
+    return {"line": line, "character": len(before.encode("utf-16-le")) // 2 - 1}
 
 
 def span(node: Declaration) -> tuple[int, int]:
@@ -67,47 +93,81 @@ def outermost(node: ast.AST) -> list[tuple[int, int]]:
     return [s for child in ast.iter_child_nodes(node) for s in outermost(child)]
 
 
-def main(root: Path, modules: Path) -> None:
-    sources: dict[Path, tuple[list[str], ast.Module]] = {}
-    for file in sorted(root.rglob("*.py")):
-        try:
-            with tokenize.open(file) as text:
-                source = text.read()
-            sources[file] = source.split("\n"), ast.parse(source)
-        except (SyntaxError, UnicodeDecodeError):
-            print(f"{file} does not parse, and is left out", file=sys.stderr)
-    declared = {
-        (file, node.lineno): {"path": file.relative_to(root).as_posix(), "name": node.name, "lines": span(node)}
-        for file, (_, tree) in sources.items()
-        for node in ast.walk(tree)
-        if isinstance(node, Declaration)
-    }
-    server = Pyright(root, modules)
-    for file, (lines, tree) in sources.items():
-        calls: list[Json] = []
-        for node in ast.walk(tree):
-            if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name | ast.Attribute):
+class Corpus:
+    """The files, and what pyright makes of their calls."""
+
+    def __init__(self, root: Path, server: Pyright) -> None:
+        self.root, self.server = root, server
+        self.lines: dict[Path, list[str]] = {}
+        self.trees: dict[Path, ast.Module] = {}
+        self.declared: dict[Place, Json] = {}
+        self.aliases: dict[Place, Name] = {}  # the right of "other_name = name"
+        self.meanings: dict[Place, list[Place]] = {}  # of the aliases that have been followed
+        for file in sorted(root.rglob("*.py")):
+            try:
+                with tokenize.open(file) as opened:
+                    text = opened.read()
+                self.trees[file], self.lines[file] = ast.parse(text), text.split("\n")
+            except (SyntaxError, UnicodeDecodeError):
+                print(f"{file} does not parse, and is left out", file=sys.stderr)
                 continue
-            name = node.func.id if isinstance(node.func, ast.Name) else node.func.attr
-            line = node.func.end_lineno or node.lineno
-            before = lines[line - 1].encode()[: node.func.end_col_offset].decode()
-            column = len(before.encode("utf-16-le")) // 2 - 1
-            places = server.places("definition", file, line, column)
-            targets = [declared[p] for p in places if p in declared]
-            call = {"line": line, "name": name, "known": bool(places), "required": bool(targets), "targets": targets}
-            if not targets and any(path in sources for path, _ in places):  # a variable: what does it hold?
-                held = server.places("typeDefinition", file, line, column)
-                call["targets"] = [declared[p] for p in held if p in declared]
-                call["targets"] += [
-                    {"path": path.relative_to(root).as_posix(), "name": name, "lines": (at, at)}
-                    for path, at in places
-                    if path in sources
-                ]
-            calls.append(call)
-        print(json.dumps({"path": file.relative_to(root).as_posix(), "functions": outermost(tree), "calls": calls}))
-    server.process.kill()
-    server.process.wait()
+            for node in ast.walk(self.trees[file]):
+                if isinstance(node, Declaration):
+                    self.declared[file, node.lineno] = self.target(file, node.name, span(node))
+                elif isinstance(node, ast.Assign) and isinstance(node.value, Name):
+                    self.aliases[file, node.lineno] = node.value
+
+    def target(self, file: Path, name: str, lines: tuple[int, int]) -> Json:
+        return {"path": file.relative_to(self.root).as_posix(), "name": name, "lines": lines}
+
+    def aliased(self, place: Place) -> list[Place]:
+        """Returns the definitions of whatever the variable at a place is another name for."""
+        if place in self.aliases:
+            file, name = place[0], self.aliases.pop(place)
+            [found] = self.server.places("definition", file, self.lines[file], [name])
+            self.meanings[place] = found + [q for p in found for q in self.aliased(p)]
+        return self.meanings.get(place, [])
+
+    def calls(self, file: Path) -> list[Json]:
+        callees = [n.func for n in ast.walk(self.trees[file]) if isinstance(n, ast.Call) and isinstance(n.func, Name)]
+        definitions = self.server.places("definition", file, self.lines[file], callees)
+        return [self.call(file, callee, places) for callee, places in zip(callees, definitions)]
+
+    def call(self, file: Path, callee: Name, places: list[Place]) -> Json:
+        name = callee.id if isinstance(callee, ast.Name) else callee.attr
+        required = any(p in self.declared for p in places)
+        places = places + [q for p in places for q in self.aliased(p)]
+        variables = [p for p in places if p[0] in self.trees and p not in self.declared]
+        if variables:  # one may hold a class
+            places += self.server.places("typeDefinition", file, self.lines[file], [callee])[0]
+        targets = [self.declared[p] for p in places if p in self.declared]
+        targets += [self.target(path, name, (line, line)) for path, line in variables]
+        return {"line": callee.end_lineno, "name": name, "known": bool(places), "required": required, "targets": targets}
+
+
+def copy_stubs(root: Path, modules: Path, typeshed: Path) -> None:
+    """Copies the stubs of the standard library, but for the modules whose source is in the corpus."""
+    needed = {"typing", "types", "abc", "collections", "_collections_abc", "dataclasses", "enum"}  # by the checker itself
+    own = {path.stem for path in root.iterdir()} - needed
+    stubs = modules / "pyright" / "dist" / "typeshed-fallback" / "stdlib"
+    shutil.copytree(
+        stubs, typeshed / "stdlib", ignore=lambda at, names: [n for n in names if Path(at) == stubs and Path(n).stem in own]
+    )
+
+
+def main(root: Path, modules: Path, typeshed: Path) -> None:
+    copy_stubs(root, modules, typeshed)
+    server = Pyright(root, modules, typeshed)
+    try:
+        corpus = Corpus(root, server)
+        for file, tree in list(corpus.trees.items())[:: max(1, len(corpus.trees) // SAMPLE)]:
+            path = file.relative_to(root).as_posix()
+            print(json.dumps({"path": path, "functions": outermost(tree), "calls": corpus.calls(file)}), flush=True)
+    finally:
+        server.process.kill()
+        server.process.wait()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve())
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), Path(scratch))

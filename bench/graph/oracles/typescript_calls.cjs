@@ -69,7 +69,8 @@ for (const file of files) {
   const calls = [];
   /** @param {Node} node @param {boolean} inside whether a named function holds it */
   const visit = (node, inside) => {
-    if (!inside && namesFunction(node)) functions.push(lines(node));
+    // Calls are placed by their lines, and a function of one line may share that with others.
+    if (!inside && namesFunction(node) && lines(node)[0] < lines(node)[1]) functions.push(lines(node));
     if (ts.isCallExpression(node) || ts.isNewExpression(node)) calls.push(describe(node, node.expression));
     if (ts.isJsxOpeningLikeElement(node)) calls.push(describe(node, node.tagName));
     if (ts.isTaggedTemplateExpression(node)) calls.push(describe(node, node.tag));

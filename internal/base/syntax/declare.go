@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 )
 
@@ -40,53 +39,6 @@ func (x *extractor) word(n int32) string {
 		return oneLine(text, longestSignature)
 	}
 	return text
-}
-
-// outermost returns the statement that holds a declaration and nothing else of note.
-func (x *extractor) outermost(n int32) int32 {
-	for x.table.Around[x.kind(x.nodes[n].parent).name] {
-		n = x.nodes[n].parent
-	}
-	return n
-}
-
-// describe fills in the lines, the signature and the comment.
-func (x *extractor) describe(d *Decl, n, name, rest int32) {
-	outer := x.outermost(n)
-	first := outer
-	for p := x.previous(first); p != 0 && x.lastLine(p)+1 >= x.nodes[first].line; p = x.previous(p) {
-		trailing := x.previous(p) != 0 && x.lastLine(x.previous(p)) == x.nodes[p].line
-		if !x.table.Marks[x.kind(p).name] && (!x.kind(p).comment || trailing) || x.nodes[outer].line-x.nodes[p].line > 200 {
-			break
-		}
-		first = p
-	}
-	d.Start, d.End = min(d.Line, x.nodes[first].line), max(d.Line, x.lastLine(n))
-
-	at := x.nodes[name].start
-	begin := min(at, max(x.nodes[outer].start, at-longestSignature))
-	if x.nodes[outer].start < x.nodes[n].start && x.rule(x.previous(x.previous(n))) == x.rule(n) {
-		begin = min(at, x.nodes[n].start) // the second of a list, whose first has a value
-	}
-	begin += int32(1 + strings.LastIndexByte(x.source[begin:at], '\n'))
-	end := x.nodes[n].end
-	if rest != 0 {
-		end = x.nodes[rest].start
-		for p := x.previous(rest); p != 0 && x.kind(p).comment; p = x.previous(p) {
-			end = x.nodes[p].start
-		}
-	}
-	d.Signature = signature(strings.ToValidUTF8(x.source[begin:max(begin, min(end, begin+8*longestSignature))], ""))
-
-	if doc := x.first(n, x.table.Doc); doc != 0 {
-		d.Doc = summary(x.text(doc))
-	} else if x.kind(first).comment {
-		d.Doc = summary(x.source[x.nodes[first].start:x.nodes[outer].start])
-	}
-	marks := x.source[min(at, max(x.nodes[first].start, at-longestSignature)):at]
-	if slices.ContainsFunc(x.table.TestMarks, func(mark string) bool { return strings.Contains(marks, mark) }) {
-		d.Flags |= Test
-	}
 }
 
 // inside returns the scope of the members of a declaration.

@@ -150,12 +150,7 @@ func parseGo(source []byte) *File {
 	for _, decl := range tree.Decls {
 		f.Go.Stubs = r.appendStubs(f.Go.Stubs, decl)
 	}
-	if f.Broken { // one bad stub must not swallow the next
-		f.Go.Stubs = slices.DeleteFunc(f.Go.Stubs, func(stub GoStub) bool {
-			_, err := parser.ParseFile(fset, "", "package p;"+stub.Text, parser.SkipObjectResolution)
-			return err != nil
-		})
-	}
+	f.Go.Stubs = slices.DeleteFunc(f.Go.Stubs, func(stub GoStub) bool { return len(stub.Names) == 0 || f.Broken && !parses(stub) })
 	return f
 }
 

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"go/ast"
+	"go/parser"
 	"go/token"
 	"strings"
 )
@@ -9,18 +10,17 @@ import (
 func (r goReader) appendStubs(stubs []GoStub, decl ast.Decl) []GoStub {
 	switch decl := decl.(type) {
 	case *ast.FuncDecl:
-		return append(stubs, GoStub{r.text(decl.Pos(), decl.Type.End()), []string{decl.Name.Name}})
+		if decl.Recv != nil || decl.Name.Name != "init" {
+			stubs = append(stubs, GoStub{r.text(decl.Pos(), decl.Type.End()), usable(decl.Name)})
+		}
 	case *ast.GenDecl:
 		var constants []string
 		for _, spec := range decl.Specs {
 			switch spec := spec.(type) {
 			case *ast.TypeSpec:
-				stubs = append(stubs, GoStub{"type " + r.hollow(spec), []string{spec.Name.Name}})
+				stubs = append(stubs, GoStub{"type " + r.hollow(spec), usable(spec.Name)})
 			case *ast.ValueSpec:
-				var names []string
-				for _, name := range spec.Names {
-					names = append(names, name.Name)
-				}
+				names := usable(spec.Names...)
 				if constants = append(constants, names...); decl.Tok == token.VAR {
 					stubs = append(stubs, GoStub{"var " + r.hollow(spec), names})
 				}
@@ -35,6 +35,22 @@ func (r goReader) appendStubs(stubs []GoStub, decl ast.Decl) []GoStub {
 		}
 	}
 	return stubs
+}
+
+// usable returns the names by which other code could use a declaration.
+func usable(idents ...*ast.Ident) (names []string) {
+	for _, ident := range idents {
+		if ident.Name != "_" {
+			names = append(names, ident.Name)
+		}
+	}
+	return names
+}
+
+// parses reports whether a stub is sound. One that is not could swallow the next.
+func parses(stub GoStub) bool {
+	_, err := parser.ParseFile(token.NewFileSet(), "", "package p;"+stub.Text, parser.SkipObjectResolution)
+	return err == nil
 }
 
 // hollow returns the text of a node without what no type depends on. No string is

@@ -114,7 +114,9 @@ func (l *linker) call(callee value) []value {
 			return l.eval(v.unit, v.decl().Value, ofValue)
 		case v.form == declared:
 			return l.instances([]value{v})
-		case v.form == outside || v.form == namespace:
+		case v.form == outside: // if it is a type, the project may extend it
+			return []value{v}
+		case v.form == namespace:
 			return elsewhere
 		case callee.form == declared && callee.unit.table.Global || callee.form == declared && callee.decl().Kind == syntax.Constant:
 			return []value{v} // an accessor, or a case of an enumeration
@@ -147,7 +149,7 @@ func (l *linker) member(u *Unit, v value, name string) (found []value) {
 	case folder:
 		found = l.pythonMember(u, v.name, name)
 	case namespace:
-		found = l.global(u, v, name)
+		found = l.global(u, v.key, name)
 	case declared, instance:
 		found = l.memberOfType(v, name)
 	case record:

@@ -44,7 +44,7 @@ func (w *goWorld) outdated(changes []Change, needs map[string]Needs, changed map
 			for _, stub := range w.Load(file).Go.Stubs {
 				if mentions(stub, names) {
 					for _, name := range stub.Names {
-						if key := askGoName.with(name); !names[key] && name != "_" {
+						if key := askGoName.with(name); !names[key] {
 							more[key] = true
 						}
 					}
@@ -95,9 +95,7 @@ func (w *goWorld) answers(u *Unit) map[Key]uint64 {
 	}
 	answers := map[Key]uint64{}
 	say := func(name string, digest Key) {
-		if name != "_" && name != "init" {
-			answers[askGoName.with(name)] = uint64(digest.mix(answers[askGoName.with(name)]))
-		}
+		answers[askGoName.with(name)] = uint64(digest.mix(answers[askGoName.with(name)]))
 	}
 	needed := w.file(u).needed()
 	header := askGoName.with(u.Go.Package).with(u.Go.Constraint)

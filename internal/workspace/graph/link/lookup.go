@@ -51,7 +51,7 @@ func (l *linker) inType(u *Unit, at int32, name string, as uint8) []value {
 	if len(found) == 0 && owner.decl().Kind == syntax.Extension { // of a namespace, perhaps
 		for _, v := range l.eval(u, owner.decl().Value, ofType) {
 			if v.form == namespace {
-				found = l.global(u, v, name)
+				found = l.global(u, v.key, name)
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func (l *linker) inModule(u *Unit, at int32, name string) []value {
 	case at != 0 && u.table.Absolute && len(u.children[child{0, name}]) > 0: // an import comes before the package
 		return found
 	case len(found) == 0 || slices.ContainsFunc(found, isPrototype):
-		return union(found, l.global(u, value{key: u.globals[at], name: u.Decls[at].Name}, name))
+		return union(found, l.global(u, u.globals[at], name))
 	}
 	return found
 }
@@ -89,7 +89,7 @@ func (l *linker) values(u *Unit, decls []int32) (found []value) {
 		case d.Kind == syntax.Alias:
 			found = union(found, l.eval(u, d.Value, ofValue))
 		case d.Kind == syntax.Namespace && u.table.Global:
-			found = union(found, []value{{form: namespace, key: u.globals[i], name: d.Name}})
+			found = union(found, []value{{form: namespace, key: u.globals[i]}})
 		default:
 			found = union(found, []value{{form: declared, unit: u, at: i}})
 		}
@@ -159,15 +159,11 @@ func (l *linker) offers(u *Unit, key Key) (found []value) {
 }
 
 // global returns what a namespace has by a name, in any file.
-func (l *linker) global(u *Unit, in value, name string) []value {
-	key := in.key.with(name)
+func (l *linker) global(u *Unit, in Key, name string) []value {
+	key := in.with(name)
 	found := union(nil, l.offers(u, key))
-	if in.name != "" && slices.ContainsFunc(found, isPrototype) {
-		in.form = namespace
-		found = union(found, l.memberOfType(in, name))
-	}
 	if len(l.providers(askNamespace.mix(uint64(key)))) > 0 {
-		return union(found, []value{{form: namespace, key: key, name: name}})
+		return union(found, []value{{form: namespace, key: key}})
 	}
 	return found
 }
@@ -181,7 +177,7 @@ func (l *linker) holders(t value) []value {
 			t.form, name, from = declared, t.decl().Name, t.unit.indexed()
 			l.look(from, name)
 			all = []value{t}
-			if key := from.globals[t.at]; key != 0 && from.language.Family != "c" {
+			if key := from.globals[t.at]; key != 0 && from.language.Family != "c" && isType(t.decl()) {
 				all = union(all, l.offers(from, key))
 			} else if from.language.Family == "script" && t.decl().Flags&syntax.Local == 0 {
 				all = union(all, l.values(from, from.children[child{t.decl().Parent, name}]))

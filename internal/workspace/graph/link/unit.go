@@ -60,6 +60,7 @@ func (u *Unit) indexed() *Unit {
 			switch around := u.globals[d.Parent]; {
 			case d.Kind == syntax.Extension:
 				offer(u.ask(askExtension).with(d.Name), i)
+				u.globals[i] = u.path(around, d.Value) // so "class A::B" declares what "class B" in A would
 			case around == 0 || d.Kind == syntax.Alias:
 			case d.Kind == syntax.Namespace:
 				u.globals[i] = around.with(d.Name)
@@ -70,6 +71,18 @@ func (u *Unit) indexed() *Unit {
 		}
 	})
 	return u
+}
+
+// path returns the key of a dotted name within a namespace, or 0.
+func (u *Unit) path(around Key, name syntax.ExprID) Key {
+	e := u.Exprs[name]
+	if e.Op == syntax.Member {
+		around = u.path(around, e.X)
+	}
+	if around == 0 || e.Op != syntax.Member && e.Op != syntax.Name {
+		return 0
+	}
+	return around.with(e.Name)
 }
 
 // stem returns a path without its extension.
@@ -145,6 +158,7 @@ func (u *Unit) answers() map[Key]uint64 {
 	for i := 1; i < len(u.Decls); i++ {
 		d := &u.Decls[i]
 		digests[i] = Key(u.IDs[i]).mix(uint64(d.Flags)).mix(uint64(d.Params)).mix(uint64(exprs[d.Value]))
+		digests[i] = digests[i].mix(uint64(u.indexed().globals[i]))
 		for _, base := range d.Bases {
 			digests[i] = digests[i].mix(uint64(exprs[base]))
 		}

@@ -14,7 +14,7 @@ type value struct {
 	at      int32 // a declaration of unit, or for a record or a function an expression
 	unit    *Unit
 	key     Key     // of a namespace
-	name    string  // of a namespace, a folder or something outside
+	name    string  // of a folder, or of something outside
 	inner   []value // of a list or a result
 }
 
@@ -100,7 +100,11 @@ func twins(v, w value) bool {
 	if v.form != declared || w.form != declared || v.decl().Name != w.decl().Name {
 		return false
 	}
-	return v.unit == w.unit && v.decl().Parent == w.decl().Parent || v.unit.table.Global && v.unit.Qualified(v.at) == w.unit.Qualified(w.at)
+	if beside := v.unit == w.unit && v.decl().Parent == w.decl().Parent; beside || !v.unit.table.Global {
+		return beside
+	}
+	path := v.unit.indexed().globals[v.at]
+	return path != 0 && path == w.unit.indexed().globals[w.at] || v.unit.Qualified(v.at) == w.unit.Qualified(w.at)
 }
 
 func misfit(v value, args int32) (n int32) {
