@@ -72,14 +72,17 @@ func (r *rig) kill(job string, due func(time.Duration) bool) (time.Duration, boo
 }
 
 func TestKilledAtAnyPoint(t *testing.T) {
-	const rounds, folders = 6, 8
+	const wanted, mostRounds, folders = 4, 60, 8
 	for _, job := range []string{"create", "restore", "undo", "tidy"} {
 		t.Run(job, func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(1, 2))
 			var whole time.Duration
 			kills, midway := 0, 0
-			for round := range rounds {
+			for round := 0; kills < wanted; round++ {
+				if round == mostRounds {
+					t.Fatalf("only %d rounds were killed", kills)
+				}
 				r := newRig(t, "in/.git/HEAD", "nested")
 				for i := range folders {
 					r.write(fmt.Sprintf("%02d/edited", i), fmt.Sprint("old", i), fmt.Sprintf("%02d/swapped", i), "old", fmt.Sprintf("%02d/deleted/f", i), "old")
@@ -100,8 +103,8 @@ func TestKilledAtAnyPoint(t *testing.T) {
 				}
 				after := r.state("")
 
-				// The first round measures the job. Then half are killed at a random
-				// time, and half as soon as a random file has been written.
+				// A round that is not killed, like the first, measures the job. Half are
+				// killed at a random time, and half as soon as a random file has been written.
 				delay, watched := time.Duration(random.Float64()*float64(whole)), r.at(fmt.Sprintf("%02d/deleted", random.IntN(folders/2)))
 				took, killed := r.kill(name, func(running time.Duration) bool {
 					if _, err := os.Lstat(watched); round%2 == 1 && (job == "restore" || job == "undo") {
@@ -109,8 +112,10 @@ func TestKilledAtAnyPoint(t *testing.T) {
 					}
 					return round > 0 && running > delay
 				})
-				if whole = max(whole, took); killed {
+				if killed {
 					kills++
+				} else {
+					whole = took
 				}
 
 				touched, untouched := false, false
@@ -125,9 +130,7 @@ func TestKilledAtAnyPoint(t *testing.T) {
 				}
 				r.recover(job, saved, before, after, touched)
 			}
-			if t.Logf("%d of %d rounds were killed, %d among the files", kills, rounds, midway); kills == 0 {
-				t.Error("no round was killed")
-			}
+			t.Logf("%d of %d kills came among the files", midway, kills)
 		})
 	}
 }
