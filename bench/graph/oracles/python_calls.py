@@ -21,7 +21,6 @@ Declaration = Function | ast.ClassDef
 Name = ast.Name | ast.Attribute
 Place = tuple[Path, int]
 
-SAMPLE = 140  # about this many files are asked about, at even steps, since each call takes milliseconds
 BATCH = 100  # questions that fit in a pipe
 
 
@@ -160,7 +159,7 @@ def main(root: Path, modules: Path, typeshed: Path) -> None:
     server = Pyright(root, modules, typeshed)
     try:
         corpus = Corpus(root, server)
-        for file, tree in list(corpus.trees.items())[:: max(1, len(corpus.trees) // SAMPLE)]:
+        for file, tree in corpus.trees.items():
             path = file.relative_to(root).as_posix()
             print(json.dumps({"path": path, "functions": outermost(tree), "calls": corpus.calls(file)}), flush=True)
     finally:

@@ -50,7 +50,7 @@ func (p *program) inProject(cmd *cobra.Command, run func(l *app.Local, folder st
 	cmd.RunE = p.withLocal(func(_ *cobra.Command, args []string, l *app.Local) error {
 		// Nearly all that is allocated lives until the command ends, or dies with its file.
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(768 << 20))
-		defer debug.SetGCPercent(debug.SetGCPercent(250))
+		defer debug.SetGCPercent(debug.SetGCPercent(300))
 		absolute, err := filepath.Abs(*folder)
 		if err != nil {
 			return err

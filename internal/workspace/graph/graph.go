@@ -5,7 +5,6 @@ package graph
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -34,19 +33,28 @@ func Open(home, root string) (*Project, error) {
 
 // Current brings the index up to date, and returns its graph.
 func (p *Project) Current(ctx context.Context, o index.Options) (*Graph, error) {
-	report, err := p.Sync(ctx, o)
+	// The files have seldom changed, so the stored graph is read while they are looked at.
+	var early sync.WaitGroup
+	early.Go(func() { _, _ = p.stored(ctx) }) // a failure recurs below
+	_, err := p.Sync(ctx, o)
+	if early.Wait(); err != nil {
+		return nil, err
+	}
+	return p.stored(ctx)
+}
+
+func (p *Project) stored(ctx context.Context) (*Graph, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	generation, err := p.Generation(ctx)
+	if err != nil || p.last != nil && p.last.generation == generation {
+		return p.last, err
+	}
+	outlines, err := p.Outlines(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.last == nil || p.last.generation != report.Generation {
-		outlines, err := p.Outlines(ctx)
-		if err != nil {
-			return nil, err
-		}
-		p.last = build(p.Index, report.Generation, outlines)
-	}
+	p.last = build(p.Index, generation, outlines)
 	return p.last, nil
 }
 
@@ -58,6 +66,7 @@ type Graph struct {
 	files      []file // in the order of their paths, and then Go's packages
 	nodes      []node // in the order of their files
 	edges      []edge
+	extras     []extra
 	in, out    lists // edges, by node
 	members    lists // nodes, by parent
 }
@@ -73,15 +82,28 @@ type file struct {
 }
 
 type node struct {
-	name, container  string
+	name             string
 	id               link.ID
-	shape            uint64
 	file             int32
 	parent           int32 // what it is a member of, wherever that is; a file is its own
 	line, start, end int32
+	extra            int32 // its place among them, plus one
 	kind             syntax.Kind
 	flags            syntax.Flags
 	open             bool // a Go interface with methods from outside the project
+}
+
+// An extra is what only some nodes have: Go's methods, and members that are declared outside their type.
+type extra struct {
+	container string
+	shape     uint64
+}
+
+func (g *Graph) extra(n int32) extra {
+	if g.nodes[n].extra == 0 {
+		return extra{}
+	}
+	return g.extras[g.nodes[n].extra-1]
 }
 
 type edge struct {
@@ -89,105 +111,6 @@ type edge struct {
 	line     int32
 	relation syntax.Relation
 	guessed  bool
-}
-
-// lists holds a list of numbers for each of a range of keys.
-type lists struct{ starts, items []int32 }
-
-// group lists the numbers below count by their keys, which lie below keys. A negative key leaves one out.
-func group(keys, count int, key func(i int) int32) lists {
-	l := lists{starts: make([]int32, keys+2), items: make([]int32, count)}
-	for i := range count {
-		if k := key(i); k >= 0 {
-			l.starts[k+2]++
-		}
-	}
-	for k := 2; k < len(l.starts); k++ {
-		l.starts[k] += l.starts[k-1]
-	}
-	for i := range count {
-		if k := key(i); k >= 0 {
-			l.items[l.starts[k+1]] = int32(i)
-			l.starts[k+1]++
-		}
-	}
-	return l
-}
-
-func (l lists) of(key int32) []int32 { return l.items[l.starts[key]:l.starts[key+1]:l.starts[key+1]] }
-
-func build(x *index.Index, generation int64, outlines []index.Outline) *Graph {
-	slices.SortFunc(outlines, func(a, b index.Outline) int { return strings.Compare(a.Path, b.Path) })
-	symbols, edges := 0, 0
-	for _, o := range outlines {
-		symbols, edges = symbols+o.Symbols.Len()+1, edges+o.Edges.Len()
-	}
-	g := &Graph{index: x, generation: generation, nodes: make([]node, 0, symbols), edges: make([]edge, 0, edges+edges/4)}
-	var packages []string
-	for _, o := range outlines {
-		g.addFile(o)
-		if o.Symbols.Len() > 0 && isGo(o.Path) {
-			packages = append(packages, path.Dir(o.Path))
-		}
-	}
-	slices.Sort(packages)
-	for _, dir := range slices.Compact(packages) {
-		n := int32(len(g.nodes))
-		g.nodes = append(g.nodes, node{name: path.Base(dir), id: link.FileID(dir), file: int32(len(g.files)), parent: n, kind: syntax.Package})
-		g.files = append(g.files, file{path: dir, first: n, past: n + 1})
-	}
-	g.addEdges(outlines)
-	g.members = group(len(g.nodes), len(g.nodes), func(i int) int32 {
-		if parent := g.nodes[i].parent; int(parent) != i {
-			return parent
-		}
-		return -1
-	})
-	g.addImplementations()
-	g.in = group(len(g.nodes), len(g.edges), func(i int) int32 { return g.edges[i].to })
-	g.out = group(len(g.nodes), len(g.edges), func(i int) int32 { return g.edges[i].from })
-	return g
-}
-
-func (g *Graph) addFile(o index.Outline) {
-	f := file{id: o.ID, path: o.Path, skipped: o.Skipped, broken: o.Broken, test: isTestFile(o.Path), edited: o.Edited, first: int32(len(g.nodes))}
-	for s := range o.Symbols.All() {
-		g.nodes = append(g.nodes, node{
-			name: s.Name, container: s.Container, id: s.ID, shape: s.Shape, file: int32(len(g.files)),
-			parent: min(f.first+s.Parent, int32(len(g.nodes))), line: s.Line, start: s.Start, end: s.End, kind: s.Kind, flags: s.Flags,
-		})
-	}
-	if f.past = int32(len(g.nodes)); f.past > f.first {
-		g.nodes[f.first].name = path.Base(o.Path)
-	}
-	g.files = append(g.files, f)
-}
-
-func (g *Graph) addEdges(outlines []index.Outline) {
-	byID := make(map[link.ID]int32, len(g.nodes))
-	for i := range g.nodes {
-		byID[g.nodes[i].id] = int32(i)
-	}
-	var last link.ID
-	var from int32
-	var known bool
-	for _, o := range outlines {
-		for e := range o.Edges.All() {
-			if e.From != last {
-				last = e.From
-				from, known = byID[last]
-			}
-			switch to, ok := byID[e.To]; {
-			case !known:
-			case !ok:
-				g.nodes[from].open = g.nodes[from].open || e.Relation == syntax.Extends
-			case e.Relation != syntax.Belongs:
-				g.edges = append(g.edges, edge{from, to, e.Line, e.Relation, e.Guessed})
-			case !g.inside(to, from):
-				g.nodes[from].parent = to
-			}
-		}
-	}
 }
 
 // inside reports whether n is outer, or one of its members however deep.

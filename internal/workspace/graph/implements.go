@@ -19,13 +19,14 @@ func (g *Graph) addImplementations() {
 		}
 	}
 	var goTypes []int32
+	own := map[string]int32{}
 	for n := range int32(len(g.nodes)) {
 		switch {
 		case !g.nodes[n].kind.IsType():
 		case isGo(g.fileOf(n).path):
 			goTypes = append(goTypes, n)
 		case len(bases[n]) > 0:
-			g.addOverrides(n, bases)
+			g.addOverrides(n, bases, own)
 		}
 	}
 	g.addGoImplementations(goTypes, bases)
@@ -45,8 +46,8 @@ func lineage(n int32, bases map[int32][]int32) []int32 {
 	return all
 }
 
-func (g *Graph) addOverrides(n int32, bases map[int32][]int32) {
-	own := map[string]int32{}
+func (g *Graph) addOverrides(n int32, bases map[int32][]int32, own map[string]int32) {
+	clear(own)
 	for _, m := range g.members.of(n) {
 		if g.nodes[m].kind == syntax.Method {
 			own[g.nodes[m].name] = m
@@ -54,7 +55,10 @@ func (g *Graph) addOverrides(n int32, bases map[int32][]int32) {
 	}
 	for _, base := range lineage(n, bases)[1:] {
 		for _, above := range g.members.of(base) {
-			if m, ok := own[g.nodes[above].name]; ok && g.nodes[above].kind == syntax.Method {
+			if g.nodes[above].kind != syntax.Method {
+				continue
+			}
+			if m, ok := own[g.nodes[above].name]; ok {
 				g.edges = append(g.edges, edge{from: m, to: above, line: g.nodes[m].line, relation: syntax.Implements})
 			}
 		}
@@ -71,7 +75,7 @@ func (g *Graph) addGoImplementations(goTypes []int32, bases map[int32][]int32) {
 		for _, holder := range lineage(t, bases) {
 			g.nodes[t].open = g.nodes[t].open || g.nodes[holder].open
 			for _, m := range g.members.of(holder) {
-				shape := g.nodes[m].shape
+				shape := g.extra(m).shape
 				if g.nodes[m].flags&syntax.Private != 0 && shape != 0 {
 					shape ^= uint64(link.FileID(path.Dir(g.fileOf(m).path)))
 				}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -85,14 +84,22 @@ func (r *reader) search(query string) ([]hit, error) {
 		}
 	}
 	sortHits(files)
-	scores := map[int32]float64{}
-	for i, h := range files {
-		const filesWhoseCommentsAreRead = 24
-		r.scoreFile(&r.files[h.node], mentioned[r.files[h.node].id], i < filesWhoseCommentsAreRead, all, scores)
+	scores, commented := r.scoreNames(query), 16 // files whose comments are read
+	if len(scores) > 0 && len(strings.Fields(query)) == 1 {
+		commented = 2
 	}
-	r.scoreNames(query, scores)
+	for i, h := range files {
+		r.scoreFile(&r.files[h.node], mentioned[r.files[h.node].id], i < commented, all, scores)
+	}
+	if lower := strings.ToLower(strings.TrimSpace(query)); len(scores) == 0 { // part of a word, perhaps
+		for n := range r.nodes {
+			if indexFold(r.nodes[n].name, lower) >= 0 {
+				scores[int32(n)] = 1
+			}
+		}
+	}
 	hits := make([]hit, 0, len(scores))
-	for n, score := range maps.All(scores) {
+	for n, score := range scores {
 		hits = append(hits, hit{n, score * r.weight(n)})
 	}
 	sortHits(hits)
@@ -137,14 +144,14 @@ func (r *reader) scoreFile(f *file, terms []term, comments bool, all float64, sc
 			covered += t.rarity
 		}
 		if own > 0 {
-			scores[n] = (own + around) / all * (0.3 + covered/all) * (1 + min(1, letters/float64(len(it.name)+1))/2)
+			scores[n] += (own + around) / all * (0.3 + covered/all) * (1 + min(1, letters/float64(len(it.name)+1))/2)
 		}
 	}
 }
 
-// scoreNames favours what the query names outright. If nothing else was found, it
-// takes names that merely hold the query.
-func (r *reader) scoreNames(query string, scores map[int32]float64) {
+// scoreNames favours what the query names outright.
+func (r *reader) scoreNames(query string) map[int32]float64 {
+	scores := map[int32]float64{}
 	words := strings.FieldsFunc(query, func(c rune) bool { return strings.ContainsRune(" \t\n,;?`'\"()", c) })
 	for _, word := range words[:min(len(words), mostTerms)] {
 		// Among other words, only one that looks like code is taken for a name.
@@ -157,13 +164,7 @@ func (r *reader) scoreNames(query string, scores map[int32]float64) {
 			}
 		}
 	}
-	if lower := strings.ToLower(strings.TrimSpace(query)); len(scores) == 0 {
-		for n := range r.nodes {
-			if indexFold(r.nodes[n].name, lower) >= 0 {
-				scores[int32(n)] = 1
-			}
-		}
-	}
+	return scores
 }
 
 // weight says how likely a declaration is to be the one meant, among those that fit alike.

@@ -65,8 +65,8 @@ func (g *Graph) symbols(nodes []int32) []Symbol {
 
 func (g *Graph) container(n int32) string {
 	it := &g.nodes[n]
-	if it.container != "" || g.nodes[it.parent].kind <= syntax.Package {
-		return it.container
+	if written := g.extra(n).container; written != "" || g.nodes[it.parent].kind <= syntax.Package {
+		return written
 	}
 	return strings.TrimPrefix(g.container(it.parent)+"."+g.nodes[it.parent].name, ".")
 }

@@ -42,7 +42,9 @@ func (c *codec) take(n uint64) string {
 }
 
 func number[N ~uint8 | ~int32](c *codec, n *N) {
-	if read := N(c.varint(uint64(*n))); c.reading {
+	if in := c.in; in != "" && in[0] < 0x80 { // most are small, and reading them is most of a question's time
+		*n, c.in = N(in[0]), in[1:]
+	} else if read := N(c.varint(uint64(*n))); c.reading {
 		*n = read
 	}
 }

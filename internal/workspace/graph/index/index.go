@@ -119,16 +119,18 @@ type Outline struct {
 	Edges   Packed[Edge]
 }
 
+// A scan reads each page once, so a cache would only be memory to fault in. As text, a
+// column is copied once less.
+const smallCache = `PRAGMA cache_size = 64;`
+
 // Outlines returns every file's outline, in no order.
 func (x *Index) Outlines(ctx context.Context) (all []Outline, err error) {
 	err = x.query(ctx, func(rows *sql.Rows) error {
-		var o Outline
-		var symbols, edges sql.RawBytes
-		err := rows.Scan(&o.ID, &o.Path, &o.Skipped, &o.Broken, &o.Edited, &symbols, &edges)
-		o.Symbols, o.Edges = Packed[Symbol]{string(symbols), symbolFields}, Packed[Edge]{string(edges), edgeFields}
+		o := Outline{Symbols: Packed[Symbol]{fields: symbolFields}, Edges: Packed[Edge]{fields: edgeFields}}
+		err := rows.Scan(&o.ID, &o.Path, &o.Skipped, &o.Broken, &o.Edited, &o.Symbols.data, &o.Edges.data)
 		all = append(all, o)
 		return err
-	}, `SELECT id, path, skipped, broken, edited, symbols, edges FROM outlines`)
+	}, smallCache+`SELECT id, path, skipped, broken, edited, CAST(ifnull(symbols, '') AS TEXT), CAST(ifnull(edges, '') AS TEXT) FROM outlines`)
 	return all, err
 }
 

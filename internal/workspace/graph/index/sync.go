@@ -98,6 +98,12 @@ func lockSync(ctx context.Context, path string) (*flock.Flock, error) {
 	return lock, nil
 }
 
+// Generation returns that of the last sync's [Report], by any process.
+func (x *Index) Generation(ctx context.Context) (int64, error) {
+	s, err := x.state(ctx)
+	return s.generation, err
+}
+
 func (x *Index) state(ctx context.Context) (s state, err error) {
 	err = x.query(ctx, func(rows *sql.Rows) error { return rows.Scan(&s.edition, &s.listing, &s.generation) }, `SELECT * FROM state`)
 	return s, err

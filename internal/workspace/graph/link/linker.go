@@ -155,7 +155,8 @@ func (l *linker) targets(use syntax.Use) []value {
 		return []value{v}
 	})
 	if len(targets) == 0 && e.Op == syntax.Member && len(l.settle(l.eval(u, e.X, ofValue))) == 0 {
-		return l.guess(e.Name)
+		// A method that calls its own name on something else is passing the call on.
+		return slices.DeleteFunc(slices.Clone(l.guess(e.Name)), func(v value) bool { return v.unit == u && v.at == use.From })
 	}
 	return targets
 }

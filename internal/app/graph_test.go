@@ -1,0 +1,62 @@
+package app
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"outrigger/internal/base/hook"
+)
+
+func TestTheMapIsMadeInTheBackgroundAndSentOnce(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	l := NewLocal(t.TempDir())
+	defer l.Close()
+	root, _ := filepath.EvalSymlinks(t.TempDir())
+	write := func(name, content string) {
+		t.Helper()
+		if err := os.WriteFile(filepath.Join(root, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	started := 0
+	l.Detach = func(args ...string) error {
+		if slices.Equal(args, []string{"graph", "refresh", "--folder", root}) {
+			started++
+		}
+		return nil
+	}
+	f := l.graphFeature()
+	pipeline := &hook.Pipeline{Store: l.Conversations, Steps: f.steps, Standing: f.standing}
+	expect := func(kind hook.Kind, conversation, want string, starts int) {
+		t.Helper()
+		d := pipeline.Decide(t.Context(), &hook.Event{Kind: kind, Conversation: conversation, Folder: root})
+		if !strings.Contains(d.Context, want) || want == "" && d.Context != "" || d.Warning != "" || started != starts {
+			t.Errorf("at %s, with %d refreshes started: %+v; want %q and %d", kind, started, d, want, starts)
+		}
+	}
+	refresh := func() {
+		t.Helper()
+		if err := l.RefreshGraph(t.Context(), root); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	write("a.go", "package p\nfunc First() {}\n")
+	expect(hook.Start, "outside git", "", 0)
+	if err := os.Mkdir(filepath.Join(root, ".git"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	expect(hook.Start, "a", "", 1)
+	refresh()
+	expect(hook.Prompt, "a", "func First()", 1)
+
+	write("a.go", "package p\nfunc Second() {}\n")
+	expect(hook.Stop, "a", "", 2)
+	refresh()
+	expect(hook.Prompt, "a", "", 2)
+	expect(hook.Start, "b", "func Second()", 3)
+	expect(hook.Compacted, "a", "func Second()", 3)
+}
