@@ -110,10 +110,7 @@ func TestDshMeetsTheShieldPlanModeAndAnUnreadableStore(t *testing.T) {
 	p, table := startProvider(t, "only", dialect.Chat)
 	w := newWorld(t, table).installDsh()
 	w.meetGuards(p, guarded{
-		read: func(path string) scripted.Call { return call("read", object{"file_path": path}) }, shell: dshShell,
-		edit: func(path, from, to string) scripted.Call {
-			return call("edit", object{"file_path": path, "old_string": from, "new_string": to})
-		},
+		read: dshRead, shell: dshShell, edit: dshEdit,
 		planTool: "outrigger_plan", run: func() { wantAnswer(t, w.dshTask("Try things.", "-m", "only/m"), finished) },
 	})
 }

@@ -31,6 +31,7 @@ var trials = []trial{
 	{"small", "small", 0, 32, 10_000},
 	{"agent", "agent", 0, 32, 640},
 	{"huge", "huge", 0, 32, 128},
+	{"growing", "growing", 0, 16, 960},
 	{"paced", "agent", 5 * time.Millisecond, 4, 12},
 }
 

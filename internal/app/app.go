@@ -21,6 +21,7 @@ import (
 	"outrigger/internal/gateway/ledger"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
+	"outrigger/internal/gateway/trim"
 )
 
 // Options are fixed for the life of an [App].
@@ -108,14 +109,16 @@ func (a *App) open() error {
 	}
 	a.closers = append(a.closers, a.Router.Close)
 
-	a.Gateway = gateway.New(gateway.Options{
-		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey), Log: a.Log,
-	})
-
 	a.Local = NewLocal(a.Home)
 	a.Local.Settings = func() (*config.Settings, error) { return a.State().Settings, nil }
-	a.Local.Overview = a.Overview
+	a.Local.Overview, a.Local.Steer = a.Overview, a.Steer
+
+	a.Gateway = gateway.New(gateway.Options{
+		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey),
+		Trimmer: trim.New(a.Local.Recall, state.Access.MaskKey), Log: a.Log,
+	})
 	a.closers = append(a.closers, a.Local.Close, a.watch())
+
 	return nil
 }
 

@@ -13,12 +13,12 @@ func (l *Local) checkpointFeature() feature {
 	return feature{
 		tools: tool.Table{
 			tool.Declare(tool.Tool{
-				Name: "checkpoints", Effect: tool.Records, Feature: "checkpoints",
+				Name: "checkpoints", Effect: tool.Records, Rare: true, Feature: "checkpoints",
 				Description: "The project is saved before each turn's first change. See those checkpoints, what has changed since one, " +
 					"and which lines each tool call changed (hunks), shell commands and failed calls included.",
 			}, l.checkpointsTool),
 			tool.Declare(tool.Tool{
-				Name: "restore", Effect: tool.Writes, Feature: "checkpoints",
+				Name: "restore", Effect: tool.Writes, Rare: true, Feature: "checkpoints",
 				Description: "Put files back as they were at a checkpoint, or revert one hunk. The present state is saved first. " +
 					"A checkpoint also reverts the user's later edits, so preview it.",
 			}, l.restoreTool),

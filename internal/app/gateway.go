@@ -7,6 +7,7 @@ import (
 
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/tool"
+	"outrigger/internal/gateway"
 	"outrigger/internal/gateway/ledger"
 	"outrigger/internal/gateway/route"
 )
@@ -15,6 +16,7 @@ import (
 type Overview struct {
 	Menu    []route.Entry
 	Routing route.Status
+	Sides   []gateway.Side
 	Recent  []ledger.Attempt // newest first
 }
 
@@ -23,7 +25,7 @@ func (a *App) Overview(ctx context.Context) (Overview, error) {
 	const attempts = 200
 	recent, err := a.Ledger.Recent(ctx, attempts)
 	slices.Reverse(recent)
-	return Overview{Menu: a.Router.Menu(ctx, false), Routing: a.Router.Status(), Recent: recent}, err
+	return Overview{Menu: a.Router.Menu(ctx, false), Routing: a.Router.Status(), Sides: a.Gateway.Sides.All(), Recent: recent}, err
 }
 
 // gatewayFeature is what an agent learns of the gateway, and may do with it.

@@ -19,7 +19,7 @@ func (l *Local) guardFeature() feature {
 	return feature{
 		tools: tool.Table{
 			tool.Declare(tool.Tool{
-				Name: "guard", Effect: tool.Reads, Feature: "command_policy",
+				Name: "guard", Effect: tool.Reads, Rare: true, Feature: "command_policy",
 				Description: "Say whether a shell command would be allowed, need the user's approval or be forbidden, without running it.",
 			}, l.guardTool),
 			tool.Declare(tool.Tool{
@@ -79,7 +79,7 @@ func (l *Local) ownTool(name string) (tool.Tool, bool) {
 	if !strings.HasPrefix(name, tool.Prefix) {
 		return tool.Tool{}, false
 	}
-	t, err := l.Tools().Find(strings.TrimPrefix(name, tool.Prefix)) // OpenCode puts the server's name first
+	t, err := l.Tools().Deferring().Find(strings.TrimPrefix(name, tool.Prefix)) // OpenCode puts the server's name first
 	return t, err == nil
 }
 

@@ -111,6 +111,7 @@ func (a *App) watch() (stop func() error) {
 			case <-tick:
 				a.Sync(nil)
 				a.expireCaptures()
+				a.Gateway.Trimmer.Rest()
 			case <-quit:
 				return
 			}

@@ -24,6 +24,7 @@ type Local struct {
 	// These ask what only the server knows.
 	Open     func(ctx context.Context, model string) (bool, error) // may an agent choose this model?
 	Overview func(context.Context) (Overview, error)
+	Steer    func(context.Context, Steering) (string, error)
 
 	// Detach runs a command of Outrigger's that outlives this process. It may be nil.
 	Detach func(args ...string) error
@@ -78,7 +79,7 @@ type feature struct {
 
 // features is the order of the tools that a model sees, and of every hook's steps.
 func (l *Local) features() []feature {
-	return []feature{l.guardFeature(), l.gatewayFeature(), l.languageFeature(), l.checkpointFeature(), l.graphFeature()}
+	return []feature{l.relayFeature(), l.guardFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(), l.languageFeature(), l.checkpointFeature(), l.graphFeature()}
 }
 
 // Tools returns every tool, on or off.
@@ -95,7 +96,11 @@ func (l *Local) EnabledTools() (tool.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.Tools().Enabled(settings.Features.On).Behind(l.admit), nil
+	tools := l.Tools().Enabled(settings.Features.On).Behind(l.admit)
+	if settings.Context.DeferTools {
+		tools = tools.Deferring()
+	}
+	return tools, nil
 }
 
 // Pipeline returns the steps of every hook.

@@ -11,6 +11,7 @@ import (
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/tool"
+	"outrigger/internal/gateway"
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/ledger"
 	"outrigger/internal/gateway/route"
@@ -54,6 +55,12 @@ func (l *Local) status(ctx context.Context, caller tool.Caller, _ struct{}) (str
 		return fmt.Sprintf("%s: %d %s left, %s", a.Route, a.Left, a.Unit, until(a.Reset))
 	})
 	list(&b, "Waiting for a route", o.Routing.Waiting, func(w route.Waiter) string { return w.Model + ", " + until(w.Until) })
+	list(&b, "Largest calls without tools", o.Sides, func(s gateway.Side) string {
+		if s.Window == 0 {
+			return fmt.Sprintf("%s: about %d tokens, in an unknown window", s.Model, s.Tokens)
+		}
+		return fmt.Sprintf("%s: about %d tokens, %d%% of its window", s.Model, s.Tokens, 100*s.Tokens/s.Window)
+	})
 	ours := slices.DeleteFunc(o.Recent, func(a ledger.Attempt) bool { return a.Conversation != caller.Conversation })
 	list(&b, "This conversation's latest attempts", ours[:min(len(ours), 8)], func(a ledger.Attempt) string {
 		return fmt.Sprintf("%s: %s, %v ago", a.Route, a.Outcome, time.Since(a.Time).Round(time.Second))

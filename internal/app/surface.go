@@ -8,6 +8,7 @@ import (
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/conversation"
+	"outrigger/internal/gateway/trim"
 )
 
 // An Injection is one piece of text that we put before a model, which pays for it
@@ -28,7 +29,11 @@ func Surface(settings *config.Settings) ([]Injection, error) {
 		}
 	}
 	local := &Local{Settings: func() (*config.Settings, error) { return settings, nil }}
-	for _, l := range local.Tools().Enabled(settings.Features.On).Listings() {
+	tools, err := local.EnabledTools()
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range tools.Listings() {
 		schema, err := json.Marshal(l.Schema)
 		if err != nil {
 			return nil, err
@@ -40,6 +45,8 @@ func Surface(settings *config.Settings) ([]Injection, error) {
 			add("context/"+standing.Name, conversation.Section{Name: standing.Name, Text: standing.Guidance}.Render(false))
 		}
 	}
+	add("context/budget-notices", trim.BudgetGuidance())
+	add("context/loop-notice", trim.LoopGuidance)
 	for _, h := range Hosts() {
 		add("prompt/"+h.Command, h.Prompt)
 	}

@@ -52,7 +52,8 @@ func TestTheToolReferenceIsCurrent(t *testing.T) {
 			t.Errorf("%s is gated by %q, which is no feature", tool.Name, tool.Feature)
 		}
 		l := tool.Listing()
-		text += fmt.Sprintf("\n### `%s`\n\n%s\n\nEffect: %s. Switch: `features.%s`.\n", l.Name, l.Description, l.Effect, tool.Feature)
+		text += fmt.Sprintf("\n### `%s`\n\n%s\n\nEffect: %s. Switch: `features.%s`.%s\n", l.Name, l.Description, l.Effect, tool.Feature,
+			map[bool]string{true: " [Deferred](long-conversations.md#deferred-tools)."}[tool.Rare])
 		if len(l.Schema.Properties) > 0 {
 			text += "\n| Input | Type | Required | Meaning |\n|---|---|---|---|\n"
 		}

@@ -14,6 +14,7 @@ import (
 	"outrigger/internal/base/llm"
 	"outrigger/internal/base/rawjson"
 	"outrigger/internal/gateway/catalog"
+	"outrigger/internal/gateway/miss"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
 	"outrigger/internal/gateway/shape"
@@ -25,7 +26,10 @@ type exchange struct {
 	*Gateway
 	req      *llm.Request // nil once output has begun, so that a slow reply does not hold the prompt
 	emit     llm.Emit
-	tokens   int
+	asked    string // the model's name in it
+	tokens   int    // estimated, of the prompt as it is sent
+	least    int    // the fewest that it could be made
+	trims    bool
 	settings *config.Settings
 	tap      *tap // of the present attempt; nil unless bodies are captured
 
@@ -48,6 +52,9 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	defer cancel(nil)
 	out := &gate{exchange: x, route: name, stream: x.req.Stream, watch: newWatchdog(x.limits(t), cancel)}
 	defer out.watch.stop()
+	if x.settings.Features.LoopGuard && len(x.req.Tools) > 0 {
+		out.echo = new(echo)
+	}
 
 	add := out.add
 	if x.settings.Console.Capture {
@@ -55,7 +62,8 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 		add = x.tap.before(add)
 		defer x.keep(x.tap, t)
 	}
-	shaped, err := x.shaper.Shape(x.req, to, add)
+	trimmed := x.trimmed(ctx, t, to)
+	shaped, err := x.shaper.Shape(trimmed.Request, to, add)
 	if err != nil {
 		body := new(rawjson.Writer).Object("").Plain("message", err.Error()).End().Bytes
 		return route.Result{Err: &wire.Refusal{Status: http.StatusBadRequest, Body: string(body)}}
@@ -63,16 +71,28 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	if len(shaped.Removed) > 0 {
 		x.Log.LogAttrs(ctx, slog.LevelInfo, "left out what the route does not take", slog.String("route", name), slog.Any("removed", shaped.Removed))
 	}
+	sent := sending{conversation: conversation, began: time.Now().Round(0), main: len(x.req.Tools) > 0, tokens: x.tokens}
+	if sent.main {
+		if shaped.Request.Betas != "" {
+			shaped.Request.Betas = x.misses.Betas(conversation, name, shaped.Request.Betas)
+		}
+		sent.shape = miss.ShapeOf(shaped.Request)
+		sent.shape.Route, sent.shape.Key, sent.shape.Rewrite = name, t.Key.ID, trimmed.Rewrite
+	}
+	accepted := trimmed.Accepted
 	repair, native := shaped.Repair, x.req.Origin == to.Protocol
 	resp, err := x.send(ctx, t, shaped.Request, to.Quirks)
 	if err != nil {
 		return route.Result{Err: cause(ctx, err), Usage: out.usage(new(llm.Usage), false, ctx.Err() != nil)}
 	}
 	defer resp.Body.Close()
-	result := route.Result{Header: resp.Header}
+	result := route.Result{Header: resp.Header, Tokens: sent.tokens}
 	if resp.StatusCode/100 != 2 {
 		body, _ := io.ReadAll(io.LimitReader(resp.Body, longestRefusal)) // the status says enough without it
 		refusal := &wire.Refusal{Status: resp.StatusCode, Body: string(body)}
+		if resp.StatusCode == http.StatusBadRequest {
+			x.misses.Refused(conversation)
+		}
 		if x.tap != nil {
 			x.tap.refusal = refusal.Body
 		}
@@ -80,6 +100,11 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 		return result
 	}
 
+	if accepted != nil {
+		if err := accepted(ctx); err != nil {
+			x.Log.Error("what was hidden may change after a restart", "error", err)
+		}
+	}
 	finish, err := wire.Read(out.reader(resp.Body), codecFor(to.Protocol).NewDecoder(repair.Add, native))
 	if err == nil {
 		err = repair.Finish(&finish)
@@ -95,6 +120,9 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	}
 	result.Err, result.Started, result.FirstOutput = cause(ctx, err), out.started, out.firstOutput
 	result.Usage = out.usage(finish.Usage, err == nil, ctx.Err() != nil)
+	if err == nil {
+		result.Miss = x.attribute(&sent, t, result.Usage)
+	}
 	return result
 }
 

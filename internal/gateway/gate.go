@@ -20,6 +20,7 @@ type gate struct {
 	watch    *watchdog
 	body     io.Reader
 	pace     pacer
+	echo     *echo // nil unless an agent's reply is watched
 
 	held        []llm.Event
 	output      bool // there has been real output
@@ -42,6 +43,11 @@ func (g *gate) add(e llm.Event) error {
 	case e.Kind != llm.Note:
 		if g.watch.output(); !g.output {
 			g.output, g.firstOutput = true, g.watch.elapsed()
+		}
+	}
+	if g.echo != nil && (e.Kind == llm.TextDelta || e.Kind == llm.Reasoning) {
+		if err := g.echo.add(e.Text); err != nil {
+			return err
 		}
 	}
 	const eventBytes = 8 // so that empty events count too

@@ -1,7 +1,7 @@
 // Package gateway answers a model request from whichever route can.
 //
 // A request is decoded once. For each route that the router picks, a copy is
-// shaped, masked, encoded and sent; the reply is decoded, repaired and passed on.
+// trimmed, shaped, masked, encoded and sent; the reply is decoded, repaired and passed on.
 // Another route is tried only while the client has seen no output.
 package gateway
 
@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"outrigger/internal/base/config"
@@ -18,9 +19,11 @@ import (
 	"outrigger/internal/base/secret"
 	"outrigger/internal/gateway/capture"
 	"outrigger/internal/gateway/catalog"
+	"outrigger/internal/gateway/miss"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
 	"outrigger/internal/gateway/shape"
+	"outrigger/internal/gateway/trim"
 	"outrigger/internal/gateway/wire"
 	"outrigger/internal/gateway/wire/chat"
 	"outrigger/internal/gateway/wire/messages"
@@ -33,6 +36,7 @@ type Options struct {
 	Providers *provider.Registry
 	Catalog   *catalog.Catalog
 	Masker    *secret.Masker
+	Trimmer   *trim.Trimmer
 	Log       *slog.Logger
 }
 
@@ -40,8 +44,10 @@ type Options struct {
 type Gateway struct {
 	Options
 	Captures capture.Log
+	Sides    Sides
 
 	shaper shape.Shaper
+	misses miss.Tracker
 }
 
 // New returns a gateway.
@@ -52,13 +58,16 @@ func New(o Options) *Gateway { return &Gateway{Options: o} }
 func (g *Gateway) Complete(ctx context.Context, req *llm.Request, emit llm.Emit) error {
 	own := *req
 	own.Conversation = conversation.ID(req)
-	x := &exchange{Gateway: g, req: &own, emit: emit, tokens: req.Tokens(), settings: g.Catalog.Snapshot(ctx).Settings}
+	x := &exchange{Gateway: g, req: &own, emit: emit, asked: strings.Clone(req.Model), settings: g.Catalog.Snapshot(ctx).Settings}
+	if err := x.measure(ctx); err != nil {
+		return err
+	}
 	return g.Router.Run(ctx, x.need(), x.try)
 }
 
 func (x *exchange) need() route.Need {
 	n := route.Need{
-		Model: x.req.Model, Conversation: x.req.Conversation, Tokens: x.tokens, MaxOutput: x.req.MaxOutput,
+		Model: x.req.Model, Conversation: x.req.Conversation, Tokens: x.tokens, Least: x.least, MaxOutput: x.req.MaxOutput,
 		Tools:      slices.ContainsFunc(x.req.Tools, func(t llm.Tool) bool { return t.Style != llm.Hosted }),
 		Unattended: x.req.Unattended, Patience: patience(x.req, x.settings.Timeouts),
 	}

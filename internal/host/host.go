@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"outrigger/internal/base/llm"
 )
 
 // ClaudePrefix goes before our model names in Claude Code, whose menu keeps only
@@ -24,6 +26,12 @@ const ProviderID = "outrigger"
 
 // TokenVariable carries the agents' token to a host that can read it from there.
 const TokenVariable = "OUTRIGGER_API_KEY"
+
+// A host that has our tools says so with this header, since its request for a summary may offer none.
+const (
+	RecallHeader = "Outrigger-Recall"
+	RecallLater  = string(llm.RecallLater)
+)
 
 // A Host is one coding agent.
 type Host struct {

@@ -30,6 +30,9 @@ func (r *reader) check(s *Settings) {
 		r.fail([]string{"default_model"}, `must name a model, such as "auto"`)
 	}
 	r.choose([]string{"language"}, &s.Language, "", "en", "zh")
+	if s.Context.KeepFor.Duration < 48*time.Hour {
+		r.fail([]string{"context", "keep_for"}, `must be "2d" or more, or an original could expire while its conversation goes on`)
+	}
 	r.choose([]string{"console", "theme"}, &s.Console.Theme, "", "light", "dark")
 	if len(s.ResponseLanguage) > 64 || strings.ContainsFunc(s.ResponseLanguage, unicode.IsControl) {
 		r.fail([]string{"response_language"}, `must be the name of a language, such as "English"`)

@@ -11,6 +11,9 @@ type Features struct {
 	CredentialShield   bool `toml:"credential_shield" en:"Credential shield: Keeps agents from files that hold keys and passwords." zh:"凭据防护：阻止智能体访问存有密钥和密码的文件。"`
 	PlanMode           bool `toml:"plan_mode" en:"Plan mode: A conversation can be held to reading until you approve its plan." zh:"计划模式：在你批准计划之前，会话只能读取。"`
 	Checkpoints        bool `toml:"checkpoints" en:"Checkpoints: Saves the project before an agent changes it, so that you can undo." zh:"检查点：在智能体改动项目之前保存，以便撤销。"`
+	Context            bool `toml:"context" en:"Context discipline: Shortens tool results and clears old ones, for agents that can recall them." zh:"上下文管理：缩短工具结果并清除旧结果，智能体可随时召回。"`
+	LoopGuard          bool `toml:"loop_guard" en:"Loop guards: Stop a reply that repeats itself, and a call that is repeated to no effect." zh:"循环防护：中止不断重复的回复，以及毫无进展的重复调用。"`
+	Rehydration        bool `toml:"rehydration" en:"Rehydration: After a compaction, the agent gets its todo list and latest checkpoint back." zh:"恢复要点：压缩之后，把待办列表和最新检查点交还给智能体。"`
 	Graph              bool `toml:"graph" en:"Code graph: Agents can search definitions and follow calls." zh:"代码图谱：智能体可以搜索定义、追踪调用。"`
 	RepoMap            bool `toml:"repo_map" en:"Repository map: A conversation starts with an outline of the project." zh:"仓库地图：会话开始时提供项目概览。"`
 	LanguageServers    bool `toml:"language_servers" en:"Language servers: Those on the PATH report errors after an edit." zh:"语言服务器：PATH 中的语言服务器会在编辑后报告错误。"`

@@ -24,6 +24,7 @@ type Settings struct {
 	Routing          Routing             `toml:"routing" en:"Routing: In a pattern, * stands for any text." zh:"路由：模式中的 * 代表任意文本。"`
 	Models           Models              `toml:"models" en:"Models in menus: The pattern with more literal text wins." zh:"菜单中的模型：字面文本更多的模式优先。"`
 	Features         Features            `toml:"features" en:"Features: One that is off has no tool and no page." zh:"功能：关闭的功能不提供工具，也不显示页面。"`
+	Context          Context             `toml:"context" en:"Context: What a model is shown of a long conversation." zh:"上下文：长会话中模型能看到什么。"`
 	Console          Console             `toml:"console" en:"Console: These pages." zh:"控制台：当前这些页面。"`
 	Guard            Guard               `toml:"guard" en:"Guards: Additions to the built-in rules." zh:"防护：对内置规则的补充。"`
 	Checkpoints      Checkpoints         `toml:"checkpoints" en:"Checkpoints: How much is kept." zh:"检查点：保留多少内容。"`
@@ -32,6 +33,17 @@ type Settings struct {
 	Groups           map[string]Group    `toml:"groups" en:"Group: A model name that stands for several routes." zh:"分组：代表多条线路的模型名。"`
 
 	source *Document // what was parsed, for locating mistakes; nil for the defaults
+}
+
+// Context adjusts what a model is shown of a conversation.
+type Context struct {
+	ClearOld      bool     `toml:"clear_old" en:"Clear old results: When that repays the cache miss, or the cache is cold." zh:"清除旧结果：在收益超过缓存失效的代价、或缓存已过期时进行。"`
+	SkeletonReads bool     `toml:"skeleton_reads" en:"Skeletons of new reads: Cheaper, but an edit then needs a recall first." zh:"新读取的文件只给骨架：更省，但编辑前需要先召回。"`
+	BudgetNotice  bool     `toml:"budget_notice" en:"Budget notice: Tells the model how full its window is, in five bands." zh:"预算提示：分五档告诉模型上下文窗口的占用程度。"`
+	DeferTools    bool     `toml:"defer_tools" en:"Defer tools: Rarely used ones are found by a search, and cost nothing until then." zh:"延迟加载工具：不常用的工具通过搜索获得，此前不占用上下文。"`
+	Arc           bool     `toml:"arc" en:"Restore the arc: After a compaction, also what you asked for and decided." zh:"恢复脉络：压缩之后，同时交还你提出的目标和决定。"`
+	KeepFor       Duration `toml:"keep_for" en:"Keep originals for: Since a conversation last used them." zh:"原文保留时长：从会话最后一次使用算起。"`
+	StoreMiB      int      `toml:"store_mib" en:"Store size: MiB of originals, beyond which the oldest go." zh:"存储上限：原文的 MiB 数，超出后删除最旧的。"`
 }
 
 // Console adjusts the pages in the browser.
@@ -132,6 +144,7 @@ func Default() *Settings {
 		DefaultModel: "auto",
 		Mask:         "training",
 		Features:     allFeatures(),
+		Context:      Context{ClearOld: true, BudgetNotice: true, DeferTools: true, KeepFor: Duration{14 * 24 * time.Hour}, StoreMiB: 512},
 		Console:      Console{CaptureFor: Duration{time.Hour}, InputWorth: 0.3, OutputWorth: 1.2},
 		Guard:        defaultGuard(),
 		Checkpoints:  defaultCheckpoints(),

@@ -25,6 +25,8 @@ var migrations = []string{`
 		conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
 		name TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (conversation, name)
 	) WITHOUT ROWID;
+	CREATE TABLE notes (conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE, kind TEXT NOT NULL, text TEXT NOT NULL);
+	CREATE INDEX notes_by_conversation ON notes (conversation, kind);
 	CREATE TABLE calls (id TEXT PRIMARY KEY, conversation TEXT NOT NULL, expires INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE TABLE approvals (
 		id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, host TEXT NOT NULL, folder TEXT NOT NULL,

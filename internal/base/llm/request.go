@@ -40,6 +40,7 @@ type Request struct {
 
 	Conversation string // empty means that the opening messages identify it
 	Unattended   bool   // an agent's task, which would rather wait than fail
+	Recall       Recall
 
 	// Origin is the protocol that the request came in. The Extra and Raw fields,
 	// here and below, are in that protocol and go only to a route that speaks it.
@@ -49,6 +50,16 @@ type Request struct {
 	RichTools bool          // the tools use more of the protocol than a list of functions
 	Betas     string        // the protocol's optional features that the client asked for
 }
+
+// A Recall is what a client declares of our tool for recalling hidden text, in a
+// request that does not offer it. The zero value declares nothing.
+type Recall string
+
+// The declarations.
+const (
+	RecallAlways Recall = "always" // the model can reach it some other way
+	RecallLater  Recall = "later"  // a request without tools is a summary, for a conversation that has it
+)
 
 // A Role says who speaks in a message. Tool results are parts of a User message.
 type Role uint8

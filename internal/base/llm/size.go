@@ -2,13 +2,13 @@ package llm
 
 // What things weigh, in bytes of text.
 const (
-	bytesPerToken = 4
-	imageBytes    = 1500 * bytesPerToken
-	framingBytes  = 4 * bytesPerToken // around a message, a call or a tool
+	BytesPerToken = 4 // on average
+	imageBytes    = 1500 * BytesPerToken
+	framingBytes  = 4 * BytesPerToken // around a message, a call or a tool
 )
 
 // Tokens estimates how many tokens so many bytes of text make.
-func Tokens(bytes int) int { return (bytes + bytesPerToken - 1) / bytesPerToken }
+func Tokens(bytes int) int { return (bytes + BytesPerToken - 1) / BytesPerToken }
 
 // Tokens estimates the size of the prompt, without reading any text.
 func (r *Request) Tokens() int {
@@ -25,16 +25,21 @@ func (r *Request) Tokens() int {
 
 func weight(parts []Part) (bytes int) {
 	for i := range parts {
-		switch p := &parts[i]; p.Kind {
-		case ImagePart:
-			bytes += imageBytes
-		case FilePart:
-			bytes += max(imageBytes, len(p.Text)/16) // little of a PDF is text
-		case CallPart, ResultPart:
-			bytes += framingBytes + len(p.Name) + len(p.Text) + weight(p.Parts)
-		default:
-			bytes += len(p.Text)
-		}
+		bytes += Weight(&parts[i])
 	}
 	return bytes
+}
+
+// Weight returns how many bytes of text would take as many tokens as p.
+func Weight(p *Part) int {
+	switch p.Kind {
+	case ImagePart:
+		return imageBytes
+	case FilePart:
+		return max(imageBytes, len(p.Text)/16) // little of a PDF is text
+	case CallPart, ResultPart:
+		return framingBytes + len(p.Name) + len(p.Text) + weight(p.Parts)
+	default:
+		return len(p.Text)
+	}
 }

@@ -41,9 +41,11 @@ type Tool struct {
 	Description string
 	Effect      Effect
 	Feature     string // the key under [features] that switches it on
+	Rare        bool   // its schema is withheld until it is searched for; see [Table.Deferring]
 
-	schema func() *jsonschema.Resolved
-	run    func(context.Context, Caller, jsontext.Value) (string, error)
+	withheld bool
+	schema   func() *jsonschema.Resolved
+	run      func(context.Context, Caller, jsontext.Value) (string, error)
 }
 
 // Declare completes t with its function. The input's schema comes from the type
@@ -123,9 +125,11 @@ func (table Table) Behind(gate func(Tool, Caller) error) Table {
 
 // Listings returns the table as a model sees it.
 func (table Table) Listings() []Listing {
-	listings := make([]Listing, len(table))
-	for i, t := range table {
-		listings[i] = t.Listing()
+	listings := []Listing{}
+	for _, t := range table {
+		if !t.withheld {
+			listings = append(listings, t.Listing())
+		}
 	}
 	return listings
 }

@@ -41,6 +41,7 @@ func New(a *app.App, server Server) *Service {
 	handle(s, OpAccess, s.access)
 	handle(s, OpRotate, s.rotate)
 	handle(s, OpLineup, s.lineup)
+	handle(s, OpSteer, a.Steer)
 	handle(s, OpOpen, s.open)
 	handle(s, OpOverview, s.overview)
 	handle(s, OpProviders, inputless(s.Providers))

@@ -17,6 +17,7 @@ const (
 	OpRotate   = "rotate"   // replaces the agents' token, and answers the new Access
 	OpLineup   = "lineup"   // takes a Choice, and answers a Lineup
 	OpOverview = "overview" // answers an [app.Overview], for tools that run in another process
+	OpSteer    = "steer"    // takes an [app.Steering], and answers what to tell the model
 	OpOpen     = "open"     // takes a model, and answers whether an agent may choose it
 )
 

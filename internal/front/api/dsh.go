@@ -50,7 +50,7 @@ func (h *handler) dshComplete(ctx context.Context, call dsh.Call, emit llm.Emit)
 	if h.Catalog.Snapshot(ctx).Settings.Features.SubagentModels {
 		call.OfferSubagentModels()
 	}
-	call.Conversation = conversation.ID(call.Request)
+	call.Conversation, call.Recall = conversation.ID(call.Request), llm.RecallLater // the bundle has our tools
 	h.dshCalls.add(call.Conversation, 1)
 	defer h.dshCalls.add(call.Conversation, -1)
 	if call.Purpose != dsh.Step {

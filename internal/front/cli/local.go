@@ -22,6 +22,10 @@ func (p *program) local() (*app.Local, error) {
 		err = p.ask(ctx, admin.OpOverview, struct{}{}, &o)
 		return o, err
 	}
+	l.Steer = func(ctx context.Context, s app.Steering) (said string, err error) {
+		err = p.ask(ctx, admin.OpSteer, s, &said)
+		return said, err
+	}
 	return l, err
 }
 

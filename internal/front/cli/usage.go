@@ -23,6 +23,7 @@ import (
 
 func (p *program) usageCommand() *cobra.Command {
 	var by, since string
+	var misses bool
 	cmd := &cobra.Command{
 		Use:   "usage",
 		Short: "Show tokens and cost by day, model, provider or conversation",
@@ -37,7 +38,14 @@ func (p *program) usageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			totals, err := p.totals(cmd.Context(), grouping, first)
+			if misses {
+				totals, err := readLedger(cmd.Context(), p, func(l *ledger.Ledger) ([]ledger.MissTotal, error) { return l.Misses(cmd.Context(), first) })
+				if err != nil {
+					return err
+				}
+				return p.print(totals, func(w io.Writer) { writeMisses(w, totals) })
+			}
+			totals, err := readLedger(cmd.Context(), p, func(l *ledger.Ledger) ([]ledger.Total, error) { return l.Totals(cmd.Context(), grouping, first) })
 			if err != nil {
 				return err
 			}
@@ -46,6 +54,8 @@ func (p *program) usageCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&by, "by", "day", "day, model, provider or conversation")
 	cmd.Flags().StringVar(&since, "since", "30d", "the first day: a date such as 2027-01-31, a number of days such as 7d, today, month or all")
+	cmd.Flags().BoolVar(&misses, "misses", false, "show what cache misses have wasted, by cause")
+	cmd.MarkFlagsMutuallyExclusive("by", "misses")
 	return p.jsonFlag(cmd)
 }
 
@@ -71,8 +81,8 @@ func firstDay(text string, now time.Time) (time.Time, error) {
 	return date, nil
 }
 
-// totals reads the ledger itself, so it needs no server and starts none.
-func (p *program) totals(ctx context.Context, by ledger.Grouping, since time.Time) ([]ledger.Total, error) {
+// readLedger reads the file itself, so it needs no server and starts none.
+func readLedger[T any](ctx context.Context, p *program, read func(*ledger.Ledger) ([]T, error)) ([]T, error) {
 	home, err := config.Home()
 	if err != nil {
 		return nil, err
@@ -92,7 +102,7 @@ func (p *program) totals(ctx context.Context, by ledger.Grouping, since time.Tim
 	if err != nil {
 		return nil, err
 	}
-	totals, err := l.Totals(ctx, by, since)
+	totals, err := read(l)
 	return totals, errors.Join(err, l.Close())
 }
 
@@ -134,4 +144,16 @@ func usageRow(t ledger.Total) []string {
 		about + fmt.Sprint(t.Input), fmt.Sprintf("%d%%", 100*t.CacheRead/max(t.Input, 1)), about + fmt.Sprint(t.Output),
 		fmt.Sprintf("$%.4f%s", t.Cost, more), latency,
 	}
+}
+
+func writeMisses(w io.Writer, totals []ledger.MissTotal) {
+	if len(totals) == 0 {
+		fmt.Fprintln(w, "No cache misses in this period.")
+		return
+	}
+	rows := [][]string{{"CAUSE", "REQUESTS", "TOKENS PAID AGAIN", "WASTED"}}
+	for _, t := range totals {
+		rows = append(rows, []string{t.Cause, fmt.Sprint(t.Requests), fmt.Sprint(t.Tokens), fmt.Sprintf("$%.4f", t.Cost)})
+	}
+	table(w, rows)
 }

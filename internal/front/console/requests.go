@@ -65,6 +65,7 @@ func facts(ctx context.Context, a ledger.Attempt) string {
 		{t(ctx, "first output in %s", "首次输出 %s", lapse(a.FirstOutput)), a.FirstOutput > 0},
 		{tokens(ctx, a.Usage), a.Usage.Input > 0},
 		{t(ctx, "%s cached", "缓存命中 %s", percent(int64(a.Usage.CacheRead), int64(a.Usage.Input))), a.Usage.CacheRead > 0},
+		{t(ctx, "%s missed the cache: %s", "%s 未命中缓存：%s", count(a.Miss.Tokens), missText(ctx, a.Miss.Cause)), a.Miss.Tokens > 0},
 		{money(a.Usage.Cost), a.Usage.Cost > 0},
 		{t(ctx, "price unknown", "价格未知"), a.Unpriced},
 		{t(ctx, "key %s", "密钥 %s", a.Key), a.Key != "none"},

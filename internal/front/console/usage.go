@@ -35,6 +35,7 @@ type usage struct {
 	measure string         // what the bars show: "tokens", "cost" or "answers"
 	daily   []ledger.Total // one for every day, the oldest first
 	rows    []ledger.Total
+	misses  []ledger.MissTotal
 	budgets []route.Budget
 }
 
@@ -53,6 +54,9 @@ func (c *Console) usageView(r *http.Request) (templ.Component, error) {
 	u, since := usageAsked(r)
 	used, err := c.app.Ledger.Totals(ctx, ledger.ByDay, since)
 	if err != nil {
+		return nil, err
+	}
+	if u.misses, err = c.app.Ledger.Misses(ctx, since); err != nil {
 		return nil, err
 	}
 	switch u.by {

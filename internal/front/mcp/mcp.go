@@ -89,16 +89,14 @@ func (s *Server) refresh() {
 		return // each call says what is wrong
 	}
 	var names []string
-	for _, t := range tools {
-		name := tool.Prefix + t.Name
-		if names = append(names, name); !slices.Contains(s.offered, name) {
-			l := t.Listing()
+	for _, l := range tools.Listings() {
+		if names = append(names, l.Name); !slices.Contains(s.offered, l.Name) {
 			// Codex cancels a call that is not marked read-only or harmless, unless someone approves it.
 			hints := &sdk.ToolAnnotations{ReadOnlyHint: l.Effect == tool.Reads}
 			if l.Effect == tool.Records {
 				hints.DestructiveHint, hints.OpenWorldHint = new(false), new(false)
 			}
-			s.sdk.AddTool(&sdk.Tool{Name: name, Description: l.Description, InputSchema: l.Schema, Annotations: hints}, s.call)
+			s.sdk.AddTool(&sdk.Tool{Name: l.Name, Description: l.Description, InputSchema: l.Schema, Annotations: hints}, s.call)
 		}
 	}
 	s.sdk.RemoveTools(slices.DeleteFunc(s.offered, func(name string) bool { return slices.Contains(names, name) })...)

@@ -48,6 +48,14 @@ type Attempt struct {
 	Duration     time.Duration
 	Outcome      string
 	Status       int // of a refusal; zero otherwise
+	Miss         Miss
+}
+
+// A Miss is the part of a conversation's last prompt that was not read from the cache.
+type Miss struct {
+	Cause  string  `json:"cause"` // empty if there was none to speak of
+	Tokens int     `json:"tokens"`
+	Cost   float64 `json:"cost"` // US dollars more than a cache read would have been
 }
 
 // A Ledger is safe for concurrent use, also by several processes.

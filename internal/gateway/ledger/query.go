@@ -96,6 +96,20 @@ func Sum(totals []Total) (sum Total) {
 	return sum
 }
 
+// A MissTotal sums the misses that had one cause.
+type MissTotal struct {
+	Miss     `json:",inline"`
+	Requests int `json:"requests"`
+}
+
+// Misses sums them from the start of since's local day onwards, the dearest first.
+func (l *Ledger) Misses(ctx context.Context, since time.Time) ([]MissTotal, error) {
+	return read(ctx, l, func(rows *sql.Rows) (t MissTotal, err error) {
+		err = rows.Scan(&t.Cause, &t.Requests, &t.Tokens, &t.Cost)
+		return t, err
+	}, `SELECT cause, sum(requests), sum(tokens), sum(cost) FROM miss_totals WHERE day >= ? GROUP BY 1 ORDER BY 4 DESC, 3 DESC, 1`, day(since))
+}
+
 // Recent returns the last n attempts to end, in the order that they ended.
 func (l *Ledger) Recent(ctx context.Context, n int) ([]Attempt, error) {
 	return read(ctx, l, scanAttempt, `SELECT * FROM attempts WHERE rowid > (SELECT max(rowid) FROM attempts) - ? ORDER BY rowid`, n)
@@ -135,7 +149,7 @@ func scanAttempt(rows *sql.Rows) (a Attempt, err error) {
 	u := &a.Usage
 	err = rows.Scan(&at, &a.Request, &a.Asked, &a.Route, &a.Key, &a.Why, &a.Conversation,
 		&u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning, &u.Estimated,
-		&cost, &firstOutput, &duration, &a.Outcome, &a.Status)
+		&cost, &firstOutput, &duration, &a.Outcome, &a.Status, &a.Miss.Cause, &a.Miss.Tokens, &a.Miss.Cost)
 	a.Time, u.Cost, a.Unpriced = time.UnixMilli(at), cost.Float64, !cost.Valid
 	a.FirstOutput, a.Duration = time.Duration(firstOutput)*time.Millisecond, time.Duration(duration)*time.Millisecond
 	return a, err

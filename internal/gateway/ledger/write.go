@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Sums are read from the two tables of totals, and never from the attempts. Times
+// Sums are read from the tables of totals, and never from the attempts. Times
 // are Unix milliseconds, and a day is a date on the local calendar.
 const schema = `
 CREATE TABLE attempts (
@@ -15,8 +15,13 @@ CREATE TABLE attempts (
 	input INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL,
 	output INTEGER NOT NULL, reasoning INTEGER NOT NULL, estimated INTEGER NOT NULL,
 	cost REAL, -- NULL if the price is unknown
-	first_output_ms INTEGER NOT NULL, duration_ms INTEGER NOT NULL, outcome TEXT NOT NULL, status INTEGER NOT NULL
+	first_output_ms INTEGER NOT NULL, duration_ms INTEGER NOT NULL, outcome TEXT NOT NULL, status INTEGER NOT NULL,
+	miss_cause TEXT NOT NULL, miss_tokens INTEGER NOT NULL, miss_cost REAL NOT NULL
 );
+CREATE TABLE miss_totals (
+	day TEXT NOT NULL, cause TEXT NOT NULL, requests INTEGER NOT NULL, tokens INTEGER NOT NULL, cost REAL NOT NULL,
+	PRIMARY KEY (day, cause)
+) WITHOUT ROWID;
 CREATE INDEX attempts_by_request ON attempts (request);
 CREATE INDEX attempts_by_conversation ON attempts (conversation, request);
 CREATE INDEX failed_attempts ON attempts (request) WHERE ` + failed + `;
@@ -39,7 +44,9 @@ const totalsSchema = `
 	cost REAL NOT NULL, first_output_ms INTEGER NOT NULL, last INTEGER NOT NULL`
 
 const (
-	insertAttempt = `INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	insertAttempt = `INSERT INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`
+	addToMisses   = `INSERT INTO miss_totals VALUES (?,?,?,?,?) ON CONFLICT DO UPDATE SET
+	requests = requests + excluded.requests, tokens = tokens + excluded.tokens, cost = cost + excluded.cost`
 
 	addToRoute        = `INSERT INTO route_totals VALUES (?,?,?,` + addTotals
 	addToConversation = `INSERT INTO conversation_totals VALUES (?,?,` + addTotals
@@ -71,6 +78,9 @@ func (l *Ledger) write(batch []Attempt) error {
 	if err := insert(ctx, tx, batch); err != nil {
 		return err
 	}
+	if err := addMisses(ctx, tx, batch); err != nil {
+		return err
+	}
 	if err := routes.write(ctx, tx, addToRoute, 3); err != nil {
 		return err
 	}
@@ -94,8 +104,26 @@ func insert(ctx context.Context, tx *sql.Tx, batch []Attempt) error {
 		}
 		_, err := stmt.ExecContext(ctx, a.Time.UnixMilli(), a.Request, a.Asked, a.Route, a.Key, a.Why, a.Conversation,
 			int64(u.Input), int64(u.CacheRead), int64(u.CacheWrite), int64(u.Output), int64(u.Reasoning), u.Estimated,
-			cost, a.FirstOutput.Milliseconds(), a.Duration.Milliseconds(), a.Outcome, int64(a.Status))
+			cost, a.FirstOutput.Milliseconds(), a.Duration.Milliseconds(), a.Outcome, int64(a.Status),
+			a.Miss.Cause, int64(a.Miss.Tokens), a.Miss.Cost)
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func addMisses(ctx context.Context, tx *sql.Tx, batch []Attempt) error {
+	totals := map[[2]string]MissTotal{}
+	for i := range batch {
+		if m := batch[i].Miss; m.Cause != "" {
+			key := [2]string{day(batch[i].Time), m.Cause}
+			t := totals[key]
+			totals[key] = MissTotal{Miss{m.Cause, t.Tokens + m.Tokens, t.Cost + m.Cost}, t.Requests + 1}
+		}
+	}
+	for key, t := range totals {
+		if _, err := tx.ExecContext(ctx, addToMisses, key[0], key[1], t.Requests, t.Tokens, t.Cost); err != nil {
 			return err
 		}
 	}

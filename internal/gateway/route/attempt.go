@@ -9,6 +9,7 @@ import (
 
 	"outrigger/internal/base/llm"
 	"outrigger/internal/gateway/catalog"
+	"outrigger/internal/gateway/ledger"
 	"outrigger/internal/gateway/provider"
 )
 
@@ -17,6 +18,7 @@ type Need struct {
 	Model        string // "auto", "auto-fast", a group, or provider/model
 	Conversation string
 	Tokens       int // an estimate of the prompt
+	Least        int // how small the prompt can be made, if it must; zero if it cannot
 	MaxOutput    int // zero if the client set no limit
 	Tools        bool
 	Images       bool // the latest turn holds an image; older ones can be left out
@@ -36,6 +38,8 @@ type Target struct {
 	Model     *catalog.Model
 	Key       provider.Key
 	MaxOutput int  // the client's limit, lowered to what the route can give; zero for none
+	Window    int  // zero if unknown
+	Room      int  // estimated tokens that the prompt must be made to fit; zero if it fits
 	Unsealed  bool // the provider refused a signature, so send none
 }
 
@@ -46,7 +50,9 @@ type Result struct {
 	Started     bool          // output reached the client, so no other route may be tried
 	Adapted     bool          // Err named a field that the next attempt will leave out: try the same target again
 	FirstOutput time.Duration // from sending to the first output
-	Usage       llm.Usage     // what was used, also by an attempt that failed midway
+	Tokens      int           // the estimate of the prompt that was sent; zero if it is that of the Need
+	Miss        ledger.Miss
+	Usage       llm.Usage // what was used, also by an attempt that failed midway
 }
 
 // Try makes one attempt. To report that the client has gone, it returns an

@@ -17,6 +17,7 @@ const (
 	whyFailover = "failover" // the best that was left after a failure
 	whyRetry    = "retry"    // the same again
 	whyProbe    = "probe"    // cooling, but there was no other
+	whySqueezed = "squeezed" // no route that fits was left, so old turns were hidden
 	whyLargest  = "largest"  // the request may not fit, but nowhere is larger
 )
 
@@ -53,6 +54,11 @@ func (q *request) choose(now time.Time) (option, prospect) {
 		q.blindness(warm.candidate) <= q.blindness(best.candidate) &&
 			(warm.tier == freeTier || best.tier == paidTier || best.rank > warm.rank)) {
 		return warm, prospect{}
+	}
+	if q.maySqueeze(best, hope, now) {
+		if o := q.squeeze(&hope, now); o.candidate != nil {
+			return o, prospect{}
+		}
 	}
 	if best.candidate == nil && hope == (prospect{}) && q.overflows == 0 {
 		q.lenient = true

@@ -22,6 +22,7 @@ type option struct {
 	key       provider.Key
 	why       string
 	maxOutput int
+	room      int     // tokens that the prompt must be made to fit; zero if it fits
 	reserve   float64 // the most that it can cost
 	purse     *purse  // nil unless it is paid for
 }

@@ -12,11 +12,13 @@ import (
 // An attempt is an option that has been counted, paid for in advance and sent.
 type attempt struct {
 	option
-	start    time.Time
-	tick     uint64
-	tokens   int // as counted against allowances
-	unsealed bool
-	outlays  [2]*outlay
+	start         time.Time
+	tick          uint64
+	tokens        int // as counted against allowances
+	window        int
+	estimatedRoom int // the option's room, in the tokens of our estimates
+	unsealed      bool
+	outlays       [2]*outlay
 }
 
 // A past is what came of an option earlier in the same request.
@@ -51,7 +53,8 @@ func (q *request) begin(o option, now time.Time) *attempt {
 	if o.why == whyProbe {
 		q.probes++
 	}
-	a := &attempt{option: o, start: now, tick: q.tick, tokens: q.tokens}
+	a := &attempt{option: o, start: now, tick: q.tick, tokens: cmp.Or(o.room, q.tokens), window: o.window(now)}
+	a.estimatedRoom = int(float64(o.room) / cmp.Or(q.memory.scale, 1))
 	q.sending[a] = q
 	// A refused signature stays in the history until that is compacted.
 	a.unsealed = q.memory.unsealed && q.memory.record == o.record && q.need.Tokens >= q.memory.estimate
@@ -99,7 +102,7 @@ func (q *request) run(ctx context.Context, a *attempt, try Try) (done bool, err 
 	var f *failure
 	defer func() { q.settle(a, &res, f) }() // also if try panics, or its reservation would be held for ever
 
-	res = try(ctx, Target{Request: q.id, Provider: a.provider, Model: a.model, Key: a.key, MaxOutput: a.maxOutput, Unsealed: a.unsealed})
+	res = try(ctx, Target{Request: q.id, Provider: a.provider, Model: a.model, Key: a.key, MaxOutput: a.maxOutput, Window: a.window, Room: a.estimatedRoom, Unsealed: a.unsealed})
 	switch {
 	case res.Err == nil:
 		return true, nil
@@ -120,7 +123,7 @@ func (q *request) settle(a *attempt, res *Result, f *failure) {
 	now := clock()
 	entry := ledger.Attempt{
 		Time: now, Request: q.id, Asked: q.lineup.name, Route: a.name, Key: a.key.ID, Why: a.why,
-		Conversation: q.memory.conversation, Usage: res.Usage, FirstOutput: res.FirstOutput,
+		Conversation: q.memory.conversation, Usage: res.Usage, Miss: res.Miss, FirstOutput: res.FirstOutput,
 		Duration: max(now.Sub(a.start), 0), Outcome: ledger.Cancelled,
 	}
 	entry.Usage.Cost, entry.Unpriced = a.cost(res)
@@ -181,7 +184,7 @@ func (q *request) answered(a *attempt, res *Result, now time.Time) {
 	m := q.memory
 	m.record, m.key, m.at, m.estimate, m.unsealed = a.record, a.key.ID, now, q.need.Tokens, a.unsealed
 	if !res.Usage.Estimated {
-		m.calibrate(q.need.Tokens, res.Usage.Input)
+		m.calibrate(cmp.Or(res.Tokens, q.need.Tokens), res.Usage.Input)
 	}
 }
 
@@ -244,6 +247,6 @@ func (q *request) overflowed(a *attempt, f *failure, now time.Time) bool {
 	if q.overflows < maxRefusals && q.fits(a.candidate, now) && q.output(a.candidate, now) < a.maxOutput {
 		return true
 	}
-	q.outgrown = max(q.outgrown, cmp.Or(a.window(now), q.tokens))
+	q.outgrown = max(q.outgrown, cmp.Or(a.candidate.window(now), q.tokens))
 	return false
 }

@@ -73,7 +73,7 @@ func variables(r host.Request) map[string]string {
 
 		// Each of these would send us a credential of the user's, or go around us.
 		"ANTHROPIC_API_KEY":             "",
-		"ANTHROPIC_CUSTOM_HEADERS":      "Outrigger-Client: claude",
+		"ANTHROPIC_CUSTOM_HEADERS":      "Outrigger-Client: claude\n" + host.RecallHeader + ": " + host.RecallLater,
 		"ANTHROPIC_UNIX_SOCKET":         "",
 		"CLAUDE_CODE_OAUTH_TOKEN":       "",
 		"CLAUDE_CODE_USE_ANTHROPIC_AWS": "",

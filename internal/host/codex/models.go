@@ -30,6 +30,7 @@ func modelSettings(r host.Request) ([]setting, host.File, error) {
 		{"model_providers." + host.ProviderID, host.Object{
 			"name":     "Outrigger", // under the name "OpenAI", Codex would leave compaction to the server
 			"base_url": r.URL + "/v1", "wire_api": "responses", "stream_idle_timeout_ms": r.TimeoutMillis(),
+			"http_headers": host.Object{host.RecallHeader: host.RecallLater},
 			// This starts the server too. Codex runs it again after a 401.
 			"auth": host.Object{"command": token[0], "args": token[1:], "timeout_ms": 60_000},
 		}},

@@ -22,7 +22,7 @@ func provider(r host.Request, key string) (host.Object, error) {
 	return host.Object{
 		"name": "Outrigger", "npm": "@ai-sdk/openai-compatible", "models": models,
 		"options": host.Object{
-			"baseURL": r.URL + "/v1", "apiKey": key,
+			"baseURL": r.URL + "/v1", "apiKey": key, "headers": host.Object{host.RecallHeader: host.RecallLater},
 			"timeout": false, "headerTimeout": r.TimeoutMillis(), "chunkTimeout": r.TimeoutMillis(),
 		},
 	}, err

@@ -1,0 +1,38 @@
+package conversation
+
+import (
+	"context"
+	"database/sql"
+)
+
+// Note remembers a text of some kind for a conversation, and only the latest so many of that kind.
+func (s *Store) Note(ctx context.Context, c Info, kind, text string, most int) error {
+	return s.update(ctx, func(tx *sql.Tx) error {
+		if err := touch(ctx, tx, c); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO notes VALUES (?1, ?2, ?3);
+			DELETE FROM notes WHERE rowid IN (SELECT rowid FROM notes WHERE conversation = ?1 AND kind = ?2 ORDER BY rowid DESC LIMIT -1 OFFSET ?4)`,
+			c.ID, kind, text, most)
+		return err
+	})
+}
+
+// Notes returns a conversation's notes by kind, the oldest first.
+func (s *Store) Notes(ctx context.Context, id string) (map[string][]string, error) {
+	rows, err := s.db.QueryContext(ctx, `SELECT kind, text FROM notes WHERE conversation = ? ORDER BY rowid`, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	notes := map[string][]string{}
+	for rows.Next() {
+		var kind, text string
+		if err := rows.Scan(&kind, &text); err != nil {
+			return nil, err
+		}
+		notes[kind] = append(notes[kind], text)
+	}
+	return notes, rows.Err()
+}
