@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"outrigger/internal/base/config"
@@ -23,7 +24,9 @@ type Addition struct {
 
 // Add applies a to a provider. Of one that is new, before holds only the name.
 func (h Home) Add(before admin.Provider, a Addition) error {
-	if a.moves(before) && len(before.Keys) > 0 && before.Configured {
+	// A key in one of the usual variables does not stand in the way of a first address.
+	given := func(key provider.Key) bool { return before.Configured || !strings.HasPrefix(key.Label, "$") }
+	if a.moves(before) && slices.ContainsFunc(before.Keys, given) {
 		return fmt.Errorf("%s has keys that were given for %s, and must not go to another server: "+
 			"choose another name, or run `outrigger provider remove %[1]s` first", before.Name, before.URL)
 	}
