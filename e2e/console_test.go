@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"outrigger/internal/scripted"
 )
@@ -31,11 +33,26 @@ func (p *page) is(want string, action ...string) {
 // auditPages opens each page that the navigation has, and leaves a screenshot of it.
 func (p *page) auditPages(base, state string) {
 	p.t.Helper()
-	for _, path := range []string{"", "providers", "models", "models?tab=groups", "requests", "usage", "settings", "settings?tab=agents"} {
+	for _, path := range []string{"", "providers", "models", "models?tab=groups", "requests", "usage", "guards", "checkpoints", "settings", "settings?tab=agents"} {
 		p.do("open", base+path)
 		p.screenshot(fmt.Sprintf("console-%s-%s", state, regexp.MustCompile(`\W+`).ReplaceAllString(path, "-")))
 		p.do("audit")
 	}
+}
+
+func TestTheConsoleAuditFindsEachKindOfFault(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", "script-src 'nonce-n'")
+		fmt.Fprint(w, `<!DOCTYPE html><html lang="en"><title>Faults</title><main style="width: 200vw"><h1>Faults</h1><input>`,
+			`<script>unlisted()</script><script nonce="n">throw new Error("a broken script")</script></main>`)
+	}))
+	defer site.Close()
+	p := newWorld(t).openBrowser(t.Context())
+	p.do("open", site.URL)
+	var answer struct{ Error string }
+	must(t, p.orders.Encode([]string{"audit"}))
+	must(t, p.answers.Decode(&answer))
+	wantAll(t, "the audit", answer.Error, "label: <input>", "scrolls sideways", "Content Security Policy", "a broken script")
 }
 
 func TestConsoleFromNothingToAWorkingAgent(t *testing.T) {
@@ -61,9 +78,13 @@ func TestConsoleFromNothingToAWorkingAgent(t *testing.T) {
 	p.do("fill", "Name", "mine") // and the rest is still there
 	p.do("button", "Add server")
 	p.do("button", "It is free")
+	p.do("see", "Ask auto to say hello")
+	p.is("mine", "focused") // the card, since its button has gone
+	p.do("click", "Any compatible server")
 	p.is("", "value", "Key, if it needs one")
-	upstream.Queue(scripted.Reply{Text: "Ahoy <i>there</i>."})
+	upstream.Queue(scripted.Reply{Text: "Ahoy <i>there</i>.", Gap: 300 * time.Millisecond})
 	p.do("button", "Ask auto to say hello")
+	p.do("press", "Enter") // again, which must not ask twice
 	p.do("see", "Ahoy <i>there</i>.")
 	if got := lastRequest(t, upstream).Header.Get("Authorization"); got != "Bearer dummy-key-for-the-console" {
 		t.Errorf("the provider was sent %q", got)
@@ -71,6 +92,10 @@ func TestConsoleFromNothingToAWorkingAgent(t *testing.T) {
 	p.do("button", "Copy outrigger dsh")
 	p.is("outrigger dsh", "clipboard")
 	p.screenshot("console-first-answer")
+
+	if n := len(upstream.Requests()); n != 1 {
+		t.Errorf("the provider was asked %d times", n)
+	}
 
 	w.installDsh().succeed(w.dshTask("Say ok."))
 	p.do("see", "Answers today") // with no reload
@@ -82,6 +107,14 @@ func TestConsoleFromNothingToAWorkingAgent(t *testing.T) {
 	p.do("flip", "Show mine/<b>bold</b>")
 	p.do("flip", "Shown")
 	p.do("see", "No model matches")
+
+	p.do("link", "Groups")
+	p.do("fill", "Name", "my group")
+	p.do("press", "Enter")
+	p.do("see", "Refused")
+	p.do("fill", "Name", "daily")
+	p.do("press", "Enter")
+	p.do("miss", "Refused")
 
 	w.editInTwoTabs(p, base)
 
@@ -111,6 +144,12 @@ func (w *world) editInTwoTabs(p *page, base string) {
 	p.do("see", "Saved: Daily budget")
 	p.is("30", "value", "Monthly budget")
 	p.is("Daily budget", "focused")
+	must(w.t, w.outrigger("config", "set", "budget.monthly", "9").err)
+	p.do("fill", "Monthly budget", "31")
+	p.do("choose", "Language", "en") // whose answer comes while the budget is being typed
+	p.do("see", "Saved: Language")
+	p.do("press", "Enter")
+	p.do("see", `changed elsewhere, to "9"`)
 	must(w.t, w.outrigger("config", "set", "mask", "all").err)
 
 	p.do("tab", "0")
@@ -130,7 +169,7 @@ func (w *world) editInTwoTabs(p *page, base string) {
 
 	saved, err := os.ReadFile(filepath.Join(w.home, ".outrigger", "config.toml"))
 	must(w.t, err)
-	wantAll(w.t, "config.toml", string(saved), "daily = 5", `mask = "all"`, `hide = ["mine/<b>bold</b>"]`)
+	wantAll(w.t, "config.toml", string(saved), "daily = 5", "monthly = 9", `mask = "all"`, `hide = ["mine/<b>bold</b>"]`)
 }
 
 // seeConsoleInDsh takes dsh's page after a conversation has made a request.

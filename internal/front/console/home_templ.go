@@ -530,7 +530,7 @@ func dashboard(s summary) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = stat(t(ctx, "Saved, 30 days", "30 天节省"), "≈ "+money(worth(s.free, prices)),
-				t(ctx, "at %s in, %s out a million", "按每百万输入 %s、输出 %s 估算", money(prices.InputWorth), money(prices.OutputWorth))).Render(ctx, templ_7745c5c3_Buffer)
+				t(ctx, "at %s in, %s out a million", "按每百万输入 %s、输出 %s 估算", rate(prices.InputWorth), rate(prices.OutputWorth))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -49,6 +49,14 @@ func (l *logins) begin(name string, cancel context.CancelFunc) (update func(page
 	}
 }
 
+// end stops a sign-in, or forgets why it failed.
+func (l *logins) end(name string) { l.begin(name, func() {}) }
+
+func (c *Console) endLogin(r *http.Request) (string, error) {
+	c.logins.end(field(r, "name"))
+	return "", nil
+}
+
 // login returns once there is a page to visit. The sign-in goes on behind it.
 func (c *Console) login(r *http.Request) (string, error) {
 	p := c.app.Providers.Get(field(r, "name"))

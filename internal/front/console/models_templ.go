@@ -680,7 +680,7 @@ func modelRow(m admin.Model) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, "\" class=\"model\"><th scope=\"row\"><div class=\"mono name\"><span class=\"muted\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, "\" class=\"model\" tabindex=\"-1\"><th scope=\"row\"><div class=\"mono name\"><span class=\"muted\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -881,7 +881,7 @@ func price(m admin.Model) string {
 	if m.Price == nil {
 		return orDash(m.Class != catalog.Paid, "$0")
 	}
-	return fmt.Sprintf("%s / %s", money(m.Price.Input), money(m.Price.Output))
+	return fmt.Sprintf("%s / %s", rate(m.Price.Input), rate(m.Price.Output))
 }
 
 func defaultChoice(model string) templ.Component {

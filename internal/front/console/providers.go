@@ -30,7 +30,7 @@ func (c *Console) providersPage() *page {
 		},
 		actions: map[string]action{
 			"add": c.addProvider, "allow": c.allowProvider, "plan": c.setPrice, "login": c.login,
-			"remove": c.removeProvider, "remove-key": c.removeKey,
+			"end-login": c.endLogin, "remove": c.removeProvider, "remove-key": c.removeKey,
 		},
 		parts: map[string]view{"test": c.testProvider, "balance": c.balance, "nearby": c.nearby},
 	}
@@ -107,6 +107,11 @@ func (c *Console) addProvider(r *http.Request) (string, error) {
 	if err != nil && a.URL == "" {
 		return "", err
 	}
+	// The other's keys, and what the user said of its price and terms, would pass to this one.
+	if a.URL != "" && (providerCard{Provider: p}).begun() {
+		return "", errors.New(t(r.Context(), "There is a provider named %s already. Choose another name, or change that one in Settings.",
+			"已有名为 %s 的服务商。请换一个名称，或在设置中修改它。", p.Name))
+	}
 	if key := field(r, "key"); key != "" || a.URL+a.Account == "" {
 		if a.Key, err = provider.CleanKey(key); err != nil {
 			return "", err
@@ -139,6 +144,7 @@ func (c *Console) removeKey(r *http.Request) (string, error) {
 
 func (c *Console) removeProvider(r *http.Request) (string, error) {
 	name := field(r, "name")
+	c.logins.end(name) // or it could bring the provider back
 	left, err := c.home.Remove(name, func() (admin.Provider, error) {
 		c.app.Sync(nil)
 		p, _ := c.provider(r) // one without a preset is gone
@@ -170,7 +176,7 @@ func (c *Console) balance(r *http.Request) (templ.Component, error) {
 		return unknownBalance(err), nil
 	case !known:
 		return templ.NopComponent, nil
-	case dollars == 0:
+	case dollars <= 0:
 		return badge("bad", t(ctx, "No balance", "余额不足")), nil
 	default:
 		return badge("", t(ctx, "%s left", "余额 %s", money(dollars))), nil

@@ -60,7 +60,7 @@ func TestKeysWithTheirCooldownsAndBalance(t *testing.T) {
 
 	b.get("providers").want(http.StatusOK, "Key "+first, "Bad key", "back in", "Key "+second)
 	b.post("providers/balance", "name", "deepseek", "id", second).want(http.StatusOK, "$12.50 left")
-	b.post("providers/add", "name", "deepseek", "url", "http://127.0.0.1:1/v1").want(refused, "must not go to another server")
+	b.post("providers/add", "name", "deepseek", "url", upstream.URL+"/other").want(refused, "named deepseek already")
 	b.post("providers/remove-key", "name", "deepseek", "id", first).want(http.StatusOK, "Key "+second).lacks(first)
 	b.post("providers/remove", "name", "deepseek").want(http.StatusOK, "Removed").lacks(second)
 }
@@ -71,6 +71,34 @@ func TestACustomServerCountsAsPaidUntilTheUserSays(t *testing.T) {
 	b.post("providers/add", "name", "mine", "url", p.URL+"/chat/completions", "protocol", "chat").want(http.StatusOK, "Is this account free").lacks("say hello")
 	b.post("providers/plan", "name", "mine", "price", "free").want(http.StatusOK, "say hello")
 	b.post("providers/test", "name", "mine").want(http.StatusOK, "OK directory", "OK reply")
+}
+
+func TestANewServerInheritsNothingFromAnotherOfItsName(t *testing.T) {
+	p, table := free(t, "mine", "m")
+	b := open(t, table)
+	b.post("providers/add", "name", "openai", "key", "given-for-openai").want(http.StatusOK)
+	before := b.settings()
+	for _, name := range []string{"OpenAI", "mine"} {
+		b.post("providers/add", "name", name, "url", p.URL+"/paid", "protocol", "chat").want(refused, "already", "another name")
+	}
+	if after := b.settings(); after != before {
+		t.Errorf("the settings became:\n%s", after)
+	}
+}
+
+func TestAPlaceholderKeyLeavesThePagesWhole(t *testing.T) {
+	_, table := free(t, "a", "m")
+	b := open(t, table)
+	b.get("providers")
+	for _, word := range []string{"password", "placeholder", "providers", "outrigger"} {
+		b.post("providers/add", "name", "a", "key", word).want(http.StatusOK, "Key "+provider.KeyID(word)).lacks(provider.Redacted)
+	}
+}
+
+func TestAPriceKeepsItsPlaces(t *testing.T) {
+	p := scripted.Start(t, "m")
+	b := open(t, fmt.Sprintf("[providers.a]\nbase_url = %q\nmodels.m = {input_price = 0.014, output_price = 30}", p.URL))
+	b.eventually("models", says("a/ m")).want(http.StatusOK, "$0.014 / $30.00")
 }
 
 // eventually reloads a page, as its polling does.
@@ -114,6 +142,8 @@ base_url = "%[1]s/v1"
 device = {client_id = "c", device_url = "%[1]s/device", token_url = "%[1]s/token"}`, upstream.URL))
 
 	b.get("providers")
+	b.post("providers/login", "name", "corp").want(http.StatusOK, "WDJB-MJHT", "Cancel")
+	b.post("providers/end-login", "name", "corp").want(http.StatusOK).lacks("WDJB-MJHT")
 	b.post("providers/login", "name", "corp").want(http.StatusOK, "to finish signing in", "WDJB-MJHT").lacks("javascript:")
 	confirmed.Store(true)
 	b.eventually("providers", says("Signed in")).lacks("WDJB-MJHT", "granted-token")
@@ -125,6 +155,9 @@ device = {client_id = "c", device_url = "%[1]s/device", token_url = "%[1]s/token
 	returning.url = callback
 	returning.send("GET", "?code=c", "").want(http.StatusOK)
 	b.eventually("providers", says("Key "+provider.KeyID("granted-key"))).want(http.StatusOK, "Allow OpenRouter")
+
+	b.post("providers/login", "name", "openrouter").want(http.StatusOK, "to finish signing in")
+	b.post("providers/remove", "name", "openrouter").want(http.StatusOK).lacks("to finish signing in")
 
 	b.post("providers/login", "name", "groq").want(http.StatusOK, "Groq is not used while")
 }

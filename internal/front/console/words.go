@@ -41,6 +41,11 @@ func money(dollars float64) string {
 	return fmt.Sprintf("$%.2f", dollars)
 }
 
+// rate writes a price with the places that tell it from another: $3.00, $0.075.
+func rate(dollars float64) string {
+	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("$%.4f", dollars), "0"), "0")
+}
+
 func percent(part, whole int64) string {
 	if whole == 0 {
 		return "–"

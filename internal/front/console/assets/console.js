@@ -70,6 +70,27 @@ onHtmx("after:request", (ctx, event) => {
   if (ctx.sourceElement.matches("[data-live]") && stale) event.preventDefault();
 });
 
+// A merge spares the field in focus, which must then still be checked against the value
+// that it was typed over. Only its own refusal shows the user a newer one.
+onHtmx("after:request", (ctx) => {
+  const was = document.querySelector("form:has(input:focus, textarea:focus) [name=was]");
+  if (was instanceof HTMLInputElement && was.form !== ctx.sourceElement) ctx.spared = { was, value: was.value };
+});
+onHtmx("finally:request", ({ spared }) => {
+  if (spared) spared.was.value = spared.value;
+});
+
+// When a merge takes away the control in focus, focus goes to what held it. It never goes
+// to another control, where a second Enter could agree to something.
+onHtmx("after:request", (ctx) => {
+  ctx.holders = [...document.querySelectorAll('[tabindex="-1"]:focus-within')].reverse();
+});
+onHtmx("finally:request", (ctx) => {
+  if (!document.activeElement?.matches("body, :disabled")) return;
+  const holders = (ctx.holders ?? []).map((/** @type {HTMLElement} */ holder) => byId(holder.id) ?? holder);
+  holders.find((/** @type {HTMLElement} */ holder) => holder.isConnected)?.focus({ preventScroll: true });
+});
+
 onHtmx("finally:request", (ctx) => {
   if (ctx.counted) Object.assign(posts, { open: posts.open - 1, ended: performance.now() });
   const form = ctx.sourceElement;
@@ -78,10 +99,11 @@ onHtmx("finally:request", (ctx) => {
   Object.assign(byId("offline") ?? {}, { hidden: Boolean(ctx.response) || !ctx.status.startsWith("error") });
   if (!ctx.counted || !(form instanceof HTMLFormElement)) return;
   document.documentElement.lang = byId("app")?.lang ?? "en";
+  document.title = `${document.querySelector(".side [aria-current]")?.textContent?.trim()} · Outrigger`;
   const refused = !ctx.response || ctx.response.status >= 400;
   if (!refused && form.parentElement instanceof HTMLDetailsElement) {
     form.parentElement.open = false;
-    form.parentElement.querySelector("summary")?.focus({ preventScroll: true });
+    form.parentElement.querySelector("summary")?.focus(); // which follows a card that has moved
   }
   // What was typed stays to be mended, but a choice must not look as if it had been made.
   if (!refused || form.querySelector("[data-instant]")) form.reset();
