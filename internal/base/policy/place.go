@@ -82,7 +82,7 @@ func (p *Place) isOf(class, file string) bool {
 		return under(home, at) || under(shell.Fold(p.Home), at) || local == "/" || strings.HasPrefix(local, "/program files") && path.Dir(local) == "/" ||
 			shell.Among(local, systemFolders) || shell.Among(path.Dir(local), "/home /users")
 	case project:
-		return under(root, at) || at == root+"/.git"
+		return under(root, at) || at == root+"/.git" || path.Dir(at) == root+"/.git" && shell.Among(path.Base(at), "objects refs logs")
 	case outside:
 		if under(at, root) && root != home {
 			return false

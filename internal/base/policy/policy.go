@@ -83,12 +83,10 @@ func (j *Judge) Decide(line shell.Line) Finding {
 	worst, diverted, place := Finding{Decision: Allow}, diverts(line), j.place
 	for _, c := range parts(line) {
 		rules, seen := j.rules[c.Name]
-		for i := 0; !seen && i < len(builtIn); i++ {
-			if startsWith(builtIn[i].Pattern, c.Name) {
-				rules = append(rules, &builtIn[i])
-			}
+		if !seen {
+			rules = builtInFor(c.Name)
+			j.rules[c.Name] = rules
 		}
-		j.rules[c.Name] = rules
 		note := func(f fit, source string) {
 			worst.Tighten(Finding{Decision: f.Decision, Rule: f.Pattern, Source: source, Why: f.Justification}.About(c))
 		}

@@ -67,7 +67,8 @@ func (s *scanner) cmdlet(c Command, in stream, fetched bool) stream {
 		c.Words = slices.Concat([]string{posix}, words)
 	default:
 		c.Words = slices.Concat([]string{posix}, translate(posix, words))
-		if piped := Among(posix, "rm cat") && !slices.ContainsFunc(c.Words[1:], func(w string) bool { return !isOption(w) }); piped && in.text != "" {
+		piped := Among(posix, "rm cat") && !slices.ContainsFunc(c.Words[1:], func(w string) bool { return !isOption(w) })
+		if piped && in.text != "" || posix == "grep" && strings.Contains(in.text, "*") { // which reads the files that it is piped
 			c.Words = append(c.Words, in.text)
 		}
 	}
@@ -76,6 +77,9 @@ func (s *scanner) cmdlet(c Command, in stream, fetched bool) stream {
 		out.text += "/*"
 	} else if slices.Contains(c.Words, "--filter") {
 		out.text = ""
+	}
+	if c.Words[0] == "ls" && slices.Contains(c.Words, "-r") && strings.HasSuffix("/"+out.text, "/*") {
+		out.text += "*"
 	}
 	return out
 }

@@ -41,7 +41,7 @@ func foundBy(words []string) (found []string) {
 			roots = append(roots, words[0])
 		}
 	}
-	all := "*"
+	all := "**"
 	for i, word := range words {
 		switch {
 		case i > 0 && Among(words[i-1], "! -not"):

@@ -99,6 +99,7 @@ func (r *reader) chain(last *syntax.BinaryCmd, in stream) (out stream) {
 	out = r.statement(links[len(links)-1].X, in)
 	for _, link := range slices.Backward(links) {
 		if link.Op == syntax.Pipe || link.Op == syntax.PipeAll {
+			out.piped = true
 			r.subshell(func() { out = r.statement(link.Y, out) })
 		} else {
 			r.nested(func() { out = r.statement(link.Y, in) })
@@ -224,6 +225,11 @@ func (r *reader) substitutions(word *syntax.Word) *expand.Config {
 			r.subshell(func() { printed[n] = r.statements(n.Stmts, stream{}).text })
 		case *syntax.ProcSubst:
 			r.subshell(func() { r.statements(n.Stmts, stream{}) })
+		case *syntax.ParamExp: // after ${name:?} it is still unknown, but cannot be empty
+			if n.Exp != nil && n.Exp.Op == syntax.ErrorUnsetOrNull && n.Param != nil && r.variable(n.Param.Value) == Unknown {
+				r.set(n.Param.Value, Unknown+Unknown)
+			}
+			return true
 		default:
 			return true
 		}

@@ -23,8 +23,10 @@ func (r *reader) run(c Command, in stream, fetched bool) (out stream) {
 	} else if len(c.Words) == 0 {
 		r.Commands = append(r.Commands, c)
 		return out
+	} else if Program(c.Words[0]) == "rimraf" {
+		c.Words = slices.Concat([]string{"rm", "-r"}, c.Words[1:])
 	}
-	c.Name, c.Input = Program(c.Words[0]), in.text
+	c.Name, c.Input, c.Piped = Program(c.Words[0]), in.text, in.piped
 	c.Args = arguments(c.Name, c.Words[1:])
 	c.RunsDownload = fetched && strings.HasPrefix(c.Words[0], Unknown) || strings.Contains(c.Words[0], "/") && r.saved[path.Base(c.Words[0])]
 	if w, wraps := findWrapper(c.Name, c.Words); wraps && (c.Name != "command" || !c.Has("-v -V")) {
@@ -43,7 +45,7 @@ func (r *reader) run(c Command, in stream, fetched bool) (out stream) {
 		r.download(&c)
 	case c.Name == "git":
 		r.git(c)
-		return out
+		return stream{text: r.prints(&c)}
 	case Among(c.Name, "read unset"):
 		for _, name := range c.Operands() {
 			r.set(name, Unknown)
@@ -103,6 +105,8 @@ func (r *reader) prints(c *Command) string {
 		return strings.ReplaceAll(c.Words[1], `\n`, "\n")
 	case c.Name == "cat" && len(c.Args) == 0:
 		return c.Input
+	case c.Name == "ls" && len(c.Operands()) == 0:
+		return "*"
 	case c.Name == "pwd":
 		return c.Dir
 	case c.Name == "mktemp":

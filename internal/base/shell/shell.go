@@ -49,6 +49,7 @@ type Command struct {
 	Input         string   // its standard input, if the line spells that out
 
 	Wrapper      bool // it only runs other commands, which are listed in their own right
+	Piped        bool // its input is another command's output
 	RunsDownload bool // it runs, as code, what the line fetched from the network
 	Guessed      bool // it was picked out of a broken line
 }
@@ -97,6 +98,7 @@ type scope struct {
 type stream struct {
 	text       string // empty if it is not known
 	downloaded bool
+	piped      bool
 }
 
 // nested runs part of a line one level down, unless that is past the bounds.

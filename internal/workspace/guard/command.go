@@ -46,8 +46,11 @@ func (t *trial) command(c *shell.Command, effect policy.Effect) {
 			note(path, u, exposures[i])
 		}
 	}
-	for _, place := range searched(c) {
+	for _, place := range t.searched(c) {
 		note(place, searches, named)
+	}
+	if f := t.sweeps(c); f.Rule != "" {
+		t.Tighten(f.About(c))
 	}
 	for _, path := range quotedInCode(c) {
 		note(path, reads, quoted)
@@ -93,6 +96,7 @@ func (t *trial) exposures(c *shell.Command) []exposure {
 		switch {
 		case a.Option == "" && skipped > 0:
 			skipped--
+		case c.Name == "git" && strings.HasPrefix(a.Value, ":") && strings.ContainsAny(a.Value, "!^("): // it leaves files out
 		case loads(a.Option), a.Value != "" && a.IsAmong("-e --regexp --expression -m --message -S -G --grep") && usual != changed,
 			a.Option == "-i" && c.Name != "base64", a.Option == "-x", a.Option == "-E":
 		case usual == handed && i > 0 && c.Args[i-1].Value == "" && loads(c.Args[i-1].Option):
@@ -138,11 +142,18 @@ func files(c *shell.Command) []string {
 }
 
 // searched returns the folders of which c reads everything.
-func searched(c *shell.Command) []string {
-	if !shell.Among(c.Name, "rg ag") && (!shell.Among(c.Name, "grep egrep fgrep") || !c.Has("-r -R --recursive")) {
+func (t *trial) searched(c *shell.Command) []string {
+	if !descends(c) || c.Piped && len(files(c)) == 0 && shell.Among(c.Name, "rg ag") {
 		return nil
 	}
-	if places := files(c); len(places) > 0 {
+	places := files(c)
+	if c.Name == "git" { // whose wildcards reach any depth, and which searches here if it is given only revisions
+		places = slices.DeleteFunc(places, func(place string) bool {
+			_, exists := t.locate(t.absolute(c.Dir, place))
+			return !exists
+		})
+	}
+	if len(places) > 0 {
 		return places
 	}
 	return []string{"."}

@@ -87,7 +87,7 @@ func TestOnePathPolicyHoldsForEveryOperandAndRedirection(t *testing.T) {
 		echo A=1 >>.env  echo A=1 >notes.txt  >.env.local  { echo A=1; } >.env  echo A=1 | tee -a .env  sed -i s/a/b/ .env  cp .env.example .env  cp main.go .env.local  mv .env x
 		Get-Content .env  rm -rf home/  rm -rf home/*`, false, wantDecision(t, policy.Forbidden))
 	each(g, project, `gc -Raw .\.env  type $HOME\.ssh\id_rsa  'A=1' >> .env  Set-Content -Path .env -Value A  sls KEY .env  [IO.File]::ReadAllText('.env')`, true, wantDecision(t, policy.Forbidden))
-	each(g, project, `source .env  . ./.env  rm .env  cat certs/*  cat .e*  cat ~/.aws/*  grep -r key ~/.aws  python -c "print(open('.env').read())"`, false, wantDecision(t, policy.Prompt))
+	each(g, project, `source .env  . ./.env  rm .env  cat certs/*  cat */*  rm -rf "$(git rev-parse --show-toplevel)"  cat .e*  cat ~/.aws/*  grep -r key ~/.aws  python -c "print(open('.env').read())"`, false, wantDecision(t, policy.Prompt))
 
 	for path, want := range map[string]string{
 		".env": policy.Forbidden, "notes.txt": policy.Forbidden, "keys/new": policy.Forbidden, "certs/../.env.local": policy.Forbidden,

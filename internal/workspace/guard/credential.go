@@ -59,6 +59,9 @@ func (t *trial) wildcard(path, pattern string) policy.Finding {
 	if name := filepath.Base(pattern); strings.HasPrefix(name, ".") && isWild(name) && t.covers(strings.Trim(name, "*")) {
 		return forbid(credential, path+" stands for files that hold credentials, which an agent may not read.")
 	}
+	if strings.HasSuffix(pattern, "/**") { // all that find finds, which a sweep judges
+		return policy.Finding{}
+	}
 	for _, match := range t.expand(pattern) {
 		if t.covers(match) {
 			if _, info := t.inspect(match); info != nil && !info.IsDir() {
@@ -83,7 +86,8 @@ const (
 	namers = "ls stat test [ du tree echo printf cd pushd mkdir touch chmod chown find fd realpath readlink basename dirname wc file which " +
 		"md5sum sha1sum sha256sum shasum outrigger ssh ssh-add ssh-keygen dotenv dotenvx env-cmd direnv keytool jarsigner apksigner"
 	showers = "cat head tail less more bat nl tac rev cut sort uniq paste column fold diff cmp comm od xxd hexdump strings base64 base32 zcat " +
-		"vi vim nano code cp mv ln scp rsync tar zip gzip dd curl nc"
+		"vi vim nano code " + copiers
+	copiers = "cp mv ln scp rsync tar zip gzip dd curl nc"
 	// These take a pattern or a program before their files.
 	matchers = "grep egrep fgrep zgrep rg ag sed awk gawk jq yq"
 )
@@ -91,7 +95,7 @@ const (
 // exposureOf returns what c does with the files that it is given.
 func exposureOf(c *shell.Command) exposure {
 	switch sub := c.Subcommand(); {
-	case shell.Among(c.Name, namers), c.Name == "git" && (shell.Among(sub, "status check-ignore ls-files update-index config branch reset") ||
+	case shell.Among(c.Name, namers), showsNoLines(c), c.Name == "git" && (shell.Among(sub, "status check-ignore ls-files update-index config branch reset") ||
 		sub == "log" && !c.Has("-p -u -L --patch") || sub == "rm" && c.Has("--cached") || sub == "restore" && c.Has("--staged")):
 		return named
 	case shell.Among(c.Name, showers), shell.Among(c.Name, matchers), c.Name == "git" && shell.Among(sub, "show diff log blame grep cat-file"):

@@ -14,15 +14,19 @@ import (
 
 const mostLinks, longestPath = 40, 4096 // as the kernel has them
 
+// mostNames bounds the looking into folders for one action.
+const mostNames = 100_000
+
 // A disk says where paths lead. It looks at each thing once.
 type disk struct {
 	folders  map[string]string
 	files    map[string]fs.FileInfo
 	listings map[string][]fs.DirEntry
+	spent    *int // of mostNames
 }
 
 func newDisk() disk {
-	return disk{map[string]string{}, map[string]fs.FileInfo{}, map[string][]fs.DirEntry{}}
+	return disk{map[string]string{}, map[string]fs.FileInfo{}, map[string][]fs.DirEntry{}, new(int)}
 }
 
 // inspect returns where an absolute path leads, and what is there, if anything.
@@ -75,20 +79,41 @@ func resolve(path string) string {
 	return filepath.Join(path, rest)
 }
 
-// expand returns the files that a wildcard in a path's last part stands for.
-func (d disk) expand(path string) (matches []string) {
-	dir, pattern := filepath.Split(path)
-	if !isWild(pattern) || len(path) > longestPath {
-		return nil
-	}
+// spend reports whether there is room to look at so many more names.
+func (d disk) spend(names int) bool {
+	*d.spent += names
+	return *d.spent <= mostNames
+}
+
+// list returns what is in a folder, whose path ends in a slash.
+func (d disk) list(dir string) []fs.DirEntry {
 	entries, seen := d.listings[dir]
 	if !seen {
 		entries, _ = os.ReadDir(dir) // a shell finds nothing there either
 		d.listings[dir] = entries
 	}
-	for _, entry := range entries {
-		if name := entry.Name(); (name[0] != '.' || pattern[0] == '.') && doublestar.MatchUnvalidated(pattern, name) {
-			matches = append(matches, dir+name)
+	return entries
+}
+
+// expand returns the files that a path's wildcards stand for.
+func (d disk) expand(path string) (matches []string) {
+	if !isWild(path) || len(path) > longestPath {
+		return nil
+	}
+	dir, pattern := filepath.Split(strings.TrimRight(path, `/\`))
+	dirs := []string{dir} // a folder's own name may have brackets
+	for _, match := range d.expand(dir) {
+		if d.spend(len(d.list(match+"/")) + 1) {
+			dirs = append(dirs, match+"/")
+		} else {
+			break
+		}
+	}
+	for _, dir := range dirs {
+		for _, entry := range d.list(dir) {
+			if name := entry.Name(); (name[0] != '.' || strings.HasPrefix(pattern, ".")) && doublestar.MatchUnvalidated(pattern, name) {
+				matches = append(matches, dir+name)
+			}
 		}
 	}
 	return matches

@@ -113,17 +113,21 @@ func (t *trial) line(folder string, a hook.Action) {
 		t.Tighten(forbid(unreadable, "The command is longer than 1 MiB, which is too long to check. Write it to a file in parts."))
 		return
 	}
-	line := shell.Parse(a.Command, shell.Start{
-		PowerShell: a.PowerShell, Dir: filepath.ToSlash(t.absolute(folder, a.Dir)),
-		Variables: map[string]string{"HOME": filepath.ToSlash(t.UserHome), "OUTRIGGER_HOME": filepath.ToSlash(t.Home)},
-		Outputs:   map[string]string{"outrigger config path": filepath.ToSlash(t.Home) + "/config.toml"},
-	})
-	judge := t.Policy.At(&policy.Place{Home: t.UserHome, Temporary: os.TempDir(), Locate: t.locate, Project: sync.OnceValue(func() string {
+	project := sync.OnceValue(func() string {
 		if root, err := tree.Root(folder); err == nil {
 			return root
 		}
 		return folder
-	})})
+	})
+	outputs := map[string]string{"outrigger config path": filepath.ToSlash(t.Home) + "/config.toml"}
+	if strings.Contains(a.Command, "--show-toplevel") {
+		outputs["git rev-parse --show-toplevel"] = filepath.ToSlash(project())
+	}
+	line := shell.Parse(a.Command, shell.Start{
+		PowerShell: a.PowerShell, Dir: filepath.ToSlash(t.absolute(folder, a.Dir)), Outputs: outputs,
+		Variables: map[string]string{"HOME": filepath.ToSlash(t.UserHome), "OUTRIGGER_HOME": filepath.ToSlash(t.Home)},
+	})
+	judge := t.Policy.At(&policy.Place{Home: t.UserHome, Temporary: os.TempDir(), Locate: t.locate, Project: project})
 	for i := range line.Commands {
 		c := &line.Commands[i]
 		effect := judge.Effect(c)

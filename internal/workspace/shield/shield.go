@@ -69,7 +69,11 @@ func Blank(file string) bool {
 }
 
 func matches(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		// A search has every name in a project judged, and a plain end rules out most of them at once.
+		first, last := pattern[0], pattern[len(pattern)-1]
+		return name != "" && (first == '*' || first == name[0]) && (last == '*' || last == name[len(name)-1]) && doublestar.MatchUnvalidated(pattern, name)
+	})
 }
 
 // A Shield is the built-in rules, with patterns from settings. A pattern is a glob

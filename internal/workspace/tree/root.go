@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Root returns the top of the git work tree around folder, or else folder itself,
@@ -24,7 +23,7 @@ func Root(folder string) (string, error) {
 	}
 	for top := folder; !broad(top); top = filepath.Dir(top) {
 		if own, _ := gitFolders(top); own != "" {
-			if hides(top, folder) {
+			if s := standingIn(top, folder, true); s.Ignored && !s.Tracked {
 				break
 			}
 			return top, nil
@@ -45,23 +44,6 @@ func broadness() func(folder string) bool {
 		_, holdsHome := Within(folder, home)
 		return holdsHome || folder == temporary || folder == filepath.Dir(folder)
 	}
-}
-
-// hides reports whether the work tree at top leaves folder out.
-func hides(top, folder string) bool {
-	inside, _ := Within(top, folder)
-	if inside == "" {
-		return false
-	}
-	v, prefix := openRepository(top, ""), ""
-	for name := range strings.SplitSeq(inside, "/") {
-		v = v.withFile(filepath.Join(top, prefix), prefix)
-		if v.closed = v.ignores(prefix+name, true); v.closed && !v.tracks(prefix+name, true) {
-			return true
-		}
-		prefix += name + "/"
-	}
-	return false
 }
 
 // Within returns an absolute path as an entry under root would have it, and
