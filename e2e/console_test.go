@@ -128,6 +128,11 @@ func TestConsoleFromNothingToAWorkingAgent(t *testing.T) {
 	p.do("see", "已连接的智能体")
 	p.do("display", "360", "dark")
 	p.auditPages(base, "narrow-dark-chinese")
+	p.do("open", base+"guards")
+	p.do("fill", "命令", "git push --force origin "+strings.Repeat("x", 80)) // which is only judged
+	p.do("press", "Enter")
+	p.do("see", "计划模式下会被拒绝")
+	p.do("audit")
 
 	p.do("open", base+"requests")
 	must(t, w.outrigger("stop").err)
