@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"outrigger/internal/base/hook"
+	"outrigger/internal/base/syntax"
 )
 
 func TestTheMapIsMadeInTheBackgroundAndSentOnce(t *testing.T) {
@@ -59,4 +60,11 @@ func TestTheMapIsMadeInTheBackgroundAndSentOnce(t *testing.T) {
 	expect(hook.Prompt, "a", "", 2)
 	expect(hook.Start, "b", "func Second()", 3)
 	expect(hook.Compacted, "a", "func Second()", 3)
+	expect(hook.Stop, "b", "", 3) // the refresh that is due will see this turn too
+
+	if syntax.HasGrammars {
+		write("a.py", "def connect(token='ghp_"+"R8xK2mQ9vL4nB7cT1wZ5yH3jF6dS0aG8pE2u'): pass\n")
+		refresh()
+		expect(hook.Start, "c", "def connect(token='…')", 4)
+	}
 }

@@ -6,6 +6,7 @@ The output is one JSON object a file, as ../score.go reads it.
 
 import ast
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -19,7 +20,7 @@ Json = dict[str, Any]
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Declaration = Function | ast.ClassDef
 Name = ast.Name | ast.Attribute
-Place = tuple[Path, int]
+Place = tuple[Path, int, int]  # a line counts from 1, and a column from 0
 
 BATCH = 100  # questions that fit in a pipe
 
@@ -70,9 +71,13 @@ class Pyright:
             self.send({"method": "textDocument/didOpen", "params": {"textDocument": whole}})
         questions = [{"textDocument": document, "position": position(name, lines)} for name in names]
         return [
-            [(Path(unquote(urlparse(f["uri"]).path)), f["range"]["start"]["line"] + 1) for f in found or []]
-            for found in self.ask(f"textDocument/{method}", questions)
+            [place_of(location) for location in found or []] for found in self.ask(f"textDocument/{method}", questions)
         ]
+
+
+def place_of(location: Json) -> Place:
+    start = location["range"]["start"]
+    return Path(unquote(urlparse(location["uri"]).path)), start["line"] + 1, start["character"]
 
 
 def position(name: Name, lines: list[str]) -> Json:
@@ -112,9 +117,14 @@ class Corpus:
                 continue
             for node in ast.walk(self.trees[file]):
                 if isinstance(node, Declaration):
-                    self.declared[file, node.lineno] = self.target(file, node.name, span(node))
+                    keyword = re.search(r"(def|class)\s+", self.lines[file][node.lineno - 1])
+                    column = keyword.end() if keyword else 0
+                    self.declared[file, node.lineno, column] = self.target(file, node.name, span(node))
                 elif isinstance(node, ast.Assign) and isinstance(node.value, Name):
-                    self.aliases[file, node.lineno] = node.value
+                    for left in node.targets:
+                        dot = len(left.attr) if isinstance(left, ast.Attribute) else 0
+                        column = (left.end_col_offset or 0) - dot if dot else left.col_offset
+                        self.aliases[file, left.lineno, column] = node.value
 
     def target(self, file: Path, name: str, lines: tuple[int, int]) -> Json:
         return {"path": file.relative_to(self.root).as_posix(), "name": name, "lines": lines}
@@ -140,7 +150,7 @@ class Corpus:
         if variables:  # one may hold a class
             places += self.server.places("typeDefinition", file, self.lines[file], [callee])[0]
         targets = [self.declared[p] for p in places if p in self.declared]
-        targets += [self.target(path, name, (line, line)) for path, line in variables]
+        targets += [self.target(path, name, (line, line)) for path, line, _ in variables]
         return {"line": callee.end_lineno, "name": name, "known": bool(places), "required": required, "targets": targets}
 
 

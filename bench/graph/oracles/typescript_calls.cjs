@@ -39,7 +39,7 @@ function namesFunction(node) {
 
 /** @param {Node | undefined} declaration @returns {Target[]} it, if it lies in the corpus and has a name */
 function target(declaration) {
-  if (!declaration || !files.includes(declaration.getSourceFile().fileName)) return [];
+  if (!declaration || !files.includes(declaration.getSourceFile()?.fileName)) return []; // one that the checker made has no file
   if (ts.isConstructorDeclaration(declaration) || ts.isFunctionTypeNode(declaration)) declaration = declaration.parent;
   const name = ts.getNameOfDeclaration(/** @type {import('typescript').Declaration} */ (declaration));
   if (!name) return [];

@@ -61,7 +61,7 @@ func (x *extractor) importItem(n int32, s *scope, prefix ExprID, called string) 
 
 func (x *extractor) imported(n int32, e ExprID) {
 	if uses := x.file.Uses; e != 0 && (len(uses) == 0 || uses[len(uses)-1].Of != e) {
-		x.file.Uses = append(uses, Use{Relation: Imports, Of: e, Line: x.nodes[n].line})
+		x.file.Uses = append(x.file.Uses, Use{Relation: Imports, Of: e, Line: x.nodes[n].line})
 	}
 }
 

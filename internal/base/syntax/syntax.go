@@ -7,7 +7,6 @@
 package syntax
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 )
@@ -167,7 +166,7 @@ func Parse(path string, source []byte) (*File, error) {
 	}
 	source = Text(source)
 	switch {
-	case bytes.IndexByte(source, 0) >= 0:
+	case binary(source):
 		return nil, errors.New("binary")
 	case language.Name == "Go":
 		return parseGo(source), nil
@@ -178,7 +177,7 @@ func Parse(path string, source []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := g.parse(source)
+	t, err := g.parse(language.Table().blanked(source))
 	if err != nil {
 		return nil, err
 	}
@@ -187,11 +186,6 @@ func Parse(path string, source []byte) (*File, error) {
 
 // ErrTooLarge is the reason for skipping a file of more than [LargestFile] bytes.
 var ErrTooLarge = fmt.Errorf("larger than %d MiB", LargestFile>>20)
-
-func minified(source []byte) bool {
-	const small, longestMeanLine = 4 << 10, 500
-	return len(source) > small && len(source)/(1+bytes.Count(source, []byte("\n"))) > longestMeanLine
-}
 
 // Qualified returns the name of a declaration after those of the ones around it,
 // without namespaces: "Server.Close".

@@ -19,6 +19,17 @@ func Text(content []byte) []byte {
 	return text
 }
 
+// binary lets a stray NUL pass, which source may have in a string.
+func binary(text []byte) bool {
+	nuls := bytes.Count(text, []byte{0})
+	return nuls > len(text)/100 || nuls > 0 && bytes.Contains(text, []byte(string(utf8.RuneError)))
+}
+
+func minified(source []byte) bool {
+	const small, longestMeanLine = 4 << 10, 500
+	return len(source) > small && len(source)/(1+bytes.Count(source, []byte("\n"))) > longestMeanLine
+}
+
 const longestSignature, longestDoc = 200, 240
 
 // oneLine joins the words of text by single spaces, up to about limit bytes.

@@ -57,7 +57,8 @@ func (t *tree) lastLine(n int32) int32 {
 
 func (t *tree) children(n int32) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		for c := n + 1; c < t.nodes[n].after && yield(c); c = t.nodes[c].after {
+		for c := n + 1; c < t.nodes[n].after && yield(c); {
+			c = t.nodes[c].after
 		}
 	}
 }

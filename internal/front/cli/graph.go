@@ -49,7 +49,7 @@ func (p *program) inProject(cmd *cobra.Command, run func(l *app.Local, folder st
 	folder := cmd.Flags().String("folder", ".", "a folder of the project")
 	cmd.RunE = p.withLocal(func(_ *cobra.Command, args []string, l *app.Local) error {
 		// Nearly all that is allocated lives until the command ends, or dies with its file.
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(768 << 20))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(700 << 20))
 		defer debug.SetGCPercent(debug.SetGCPercent(300))
 		absolute, err := filepath.Abs(*folder)
 		if err != nil {
@@ -175,7 +175,10 @@ func (p *program) graphIndexCommand() *cobra.Command {
 
 func (p *program) graphRefreshCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "refresh", Short: "Update the index and the next conversation's map, as hooks do", Hidden: true}
-	return p.inProject(cmd, func(l *app.Local, folder string, _ []string) error { return l.RefreshGraph(cmd.Context(), folder) })
+	return p.inProject(cmd, func(l *app.Local, folder string, _ []string) error {
+		time.Sleep(200 * time.Millisecond) // the hook and its host go first
+		return l.RefreshGraph(cmd.Context(), folder)
+	})
 }
 
 func (p *program) graphExportCommand() *cobra.Command {

@@ -48,6 +48,7 @@ function loops(x: A, c: C) { missing(); x[0][0].m(); c.m(); a.m(); r.m(); return
 	for name, content := range map[string]string{
 		"empty.go": "", "empty.rs": "", "binary.c": "\x7fELF\x00\x01", "huge.py": strings.Repeat("x = 1\n", syntax.LargestFile/5),
 		"min.js": strings.Repeat("function a(){a()};", 1000), "latin.py": "# caf\xe9\ndef latin(): latin()\n", "wide.py": wide,
+		"nul.js":    "function nul() { nul('\x00') }" + strings.Repeat("\n", 100),
 		"marked.go": "\uFEFFpackage p\r\nfunc marked() { marked() }\r\n", "deep.js": strings.Repeat("f(\n", 5000) + strings.Repeat(")", 5000),
 	} {
 		r.write(name, content)
@@ -66,10 +67,10 @@ function loops(x: A, c: C) { missing(); x[0][0].m(); c.m(); a.m(); r.m(); return
 	}, g.Status().Skipped); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]string{"broken.go", "broken.py", "empty.go"}, g.Status().Broken); diff != "" {
+	if diff := cmp.Diff([]string{"broken.go", "broken.py", "empty.go", "nul.js"}, g.Status().Broken); diff != "" {
 		t.Error(diff)
 	}
-	for _, name := range []string{"brokenGo", "broken_py", "latin", "wide", "marked", "loops"} {
+	for _, name := range []string{"brokenGo", "broken_py", "latin", "wide", "marked", "nul", "loops"} {
 		if found, err := g.Find(name); err != nil || len(g.Callers(found[0], 1)) != 1 {
 			t.Errorf("%s is not seen to call itself: %v", name, err)
 		}

@@ -90,10 +90,11 @@ func (g *Graph) addGoImplementations(goTypes []int32, bases map[int32][]int32) {
 			}
 		}
 	}
+	const mostFits = 1 << 20 // generated code can make every type fit every interface
 	added := map[[2]int32]bool{}
 	for _, iface := range goTypes {
 		shapes := required[iface]
-		if len(shapes) == 0 {
+		if len(shapes) == 0 || len(added) > mostFits {
 			continue
 		}
 		add := func(from, to int32) {

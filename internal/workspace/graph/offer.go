@@ -1,64 +1,89 @@
 package graph
 
 import (
-	"context"
-	"database/sql"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"outrigger/internal/base/store"
+	"outrigger/internal/workspace/graph/index"
 )
 
-// Offers keeps the maps that conversations start with. They are made in the background and
-// kept apart from any index, so that a hook never waits for one.
-type Offers struct{ db *sql.DB }
+// Offers is what a project's hooks share with its background refresh: the map that
+// conversations start with, and whether a refresh is due. They are plain files, since
+// a hook has no time to open a database. Each can be made again.
+type Offers struct{ folder string }
 
-// OpenOffers opens the maps of a home.
-func OpenOffers(home string) (*Offers, error) {
-	db, err := store.Open(filepath.Join(home, "graphs", "maps.db"), []string{`
-		CREATE TABLE latest (root TEXT PRIMARY KEY, made_of TEXT NOT NULL, map TEXT NOT NULL);
-		CREATE TABLE offered (conversation TEXT, root TEXT, map TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (conversation, root));
-	`})
-	if err != nil {
-		return nil, err
-	}
-	return &Offers{db}, nil
+// OffersOf returns the offers of the project at root. The folder's name carries their version.
+func OffersOf(home, root string) Offers {
+	return Offers{strings.TrimSuffix(index.PathOf(home, root), ".db") + ".maps1"}
 }
 
-// Close closes the database.
-func (o *Offers) Close() error { return o.db.Close() }
+// Claim reports whether the caller should start a refresh, as none is about to begin.
+func (o Offers) Claim() (bool, error) {
+	const abandoned = 10 * time.Second
+	due := filepath.Join(o.folder, "due")
+	if info, err := os.Stat(due); err == nil && time.Since(info.ModTime()).Abs() < abandoned {
+		return false, nil
+	}
+	err := os.MkdirAll(o.folder, 0o700)
+	if err == nil {
+		err = os.WriteFile(due, nil, 0o600)
+	}
+	return err == nil, err
+}
 
-// Prepare keeps a project's map for the conversations to come. It calls draw only if
-// what the map is made of has changed.
-func (o *Offers) Prepare(ctx context.Context, root, madeOf string, draw func() (string, error)) error {
-	err := o.db.QueryRowContext(ctx, `SELECT 1 FROM latest WHERE root = ? AND made_of = ?`, root, madeOf).Scan(new(int))
-	if !errors.Is(err, sql.ErrNoRows) {
+// Begin says that a refresh has begun, so that later changes need another. It also
+// forgets the maps of old conversations.
+func (o Offers) Begin() {
+	const kept = 30 * 24 * time.Hour
+	entries, _ := os.ReadDir(o.folder) // what stays is only ignored
+	for _, e := range entries {
+		if info, err := e.Info(); e.Name() == "due" || err == nil && time.Since(info.ModTime()) > kept {
+			_ = os.Remove(filepath.Join(o.folder, e.Name()))
+		}
+	}
+}
+
+// read returns a map, and the line before it that says what it was made of.
+func (o Offers) read(name string) (madeOf, text string, err error) {
+	content, err := os.ReadFile(filepath.Join(o.folder, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	madeOf, text, _ = strings.Cut(string(content), "\n")
+	return madeOf, text, err
+}
+
+// Prepare keeps a map for the conversations to come. It calls draw only if what the map
+// is made of has changed.
+func (o Offers) Prepare(madeOf string, draw func() (string, error)) error {
+	if before, _, err := o.read("latest"); err != nil || before == madeOf {
 		return err
 	}
 	text, err := draw()
 	if err != nil {
 		return err
 	}
-	const kept = 30 * 24 * time.Hour
-	_, err = o.db.ExecContext(ctx, `INSERT OR REPLACE INTO latest VALUES (?1, ?2, ?3); DELETE FROM offered WHERE at < ?4`,
-		root, madeOf, text, time.Now().Add(-kept).Unix())
-	return err
+	return store.WriteFile(filepath.Join(o.folder, "latest"), []byte(madeOf+"\n"+text))
 }
 
 // Offer returns a conversation's map, or "" while none is ready. Once it has one it keeps
 // it, so that the model is not sent another with each prompt, until it starts afresh.
-func (o *Offers) Offer(ctx context.Context, root, conversation string, afresh bool) (text string, err error) {
-	err = sql.ErrNoRows
-	if !afresh {
-		err = o.db.QueryRowContext(ctx, `SELECT map FROM offered WHERE conversation = ? AND root = ?`, conversation, root).Scan(&text)
+func (o Offers) Offer(conversation string, afresh bool) (string, error) {
+	name := fmt.Sprintf("%016x", xxhash.Sum64String(conversation))
+	if _, text, err := o.read(name); err != nil || text != "" && !afresh {
+		return text, err
 	}
-	if errors.Is(err, sql.ErrNoRows) {
-		err = o.db.QueryRowContext(ctx, `INSERT OR REPLACE INTO offered SELECT ?, root, map, ? FROM latest WHERE root = ? AND map != '' RETURNING map`,
-			conversation, time.Now().Unix(), root).Scan(&text)
+	madeOf, text, err := o.read("latest")
+	if text == "" {
+		return "", err
 	}
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return text, err
+	return text, os.WriteFile(filepath.Join(o.folder, name), []byte(madeOf+"\n"+text), 0o600)
 }

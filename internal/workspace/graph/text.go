@@ -97,9 +97,9 @@ func (n Neighbours) String() string {
 	}
 	shown := min(len(n.Of), mostNamesakes)
 	return joined(n.Of[:shown], "", func(s Linked) string {
-		heading := strings.ToUpper(n.kind[:1]) + n.kind[1:] + " of " + s.Symbol.String()
+		heading := strings.ToUpper(n.kind[:1]) + n.kind[1:] + " of " + s.String()
 		return cmp.Or(section(heading, s.Links, n.limit, line), heading+": none.\n")
-	}) + section("Others of that name", n.Of[shown:], n.limit, func(s Linked) string { return s.Symbol.String() })
+	}) + section("Others of that name", n.Of[shown:], n.limit, Linked.String)
 }
 
 func (x Explanation) String() string {

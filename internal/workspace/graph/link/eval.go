@@ -89,10 +89,9 @@ func (l *linker) instances(types []value) []value {
 		switch {
 		case v.form == declared && (v.decl().Kind.IsType() || v.decl().Kind == syntax.Extension):
 			v.form = instance
-		case v.form == list && !v.typed && l.depth < 100:
-			l.depth += 10 // a type may be a list of itself
+		case v.form == list && !v.typed && l.depth < deepest:
+			defer l.descend(deepest / 4)() // a type may be a list of itself
 			v.inner, v.typed = l.instances(v.inner), true
-			l.depth -= 10
 		case v.form == record:
 			v.typed = true
 		}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
+	"unicode"
 
 	"outrigger/internal/base/syntax"
 )
@@ -80,7 +82,7 @@ func (w *goWorld) displaces(c Change, unchanged map[string]Needs) bool {
 }
 
 func mentions(stub syntax.GoStub, names map[Key]bool) bool {
-	for word := range identifiers(stub.Text) {
+	for word := range strings.FieldsFuncSeq(stub.Text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if names[askGoName.with(word)] {
 			return true
 		}

@@ -2,16 +2,11 @@ package link
 
 import (
 	"cmp"
-	"errors"
-	"go/ast"
 	"go/build/constraint"
-	"go/parser"
 	"go/token"
 	"go/types"
-	"iter"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -92,7 +87,7 @@ func (w *goWorld) moduleOf(dir string) (m goModule, rest string) {
 	return goModule{".", "std"}, dir
 }
 
-// resolve returns the folder that an import would name, if that exists.
+// resolve returns the folder that an import names, which may not exist.
 func (w *goWorld) resolve(from, imported string) string {
 	own, _ := w.moduleOf(from)
 	best, dir := goModule{}, ""
@@ -103,12 +98,15 @@ func (w *goWorld) resolve(from, imported string) string {
 	}
 	if first, _, _ := strings.Cut(imported, "/"); dir == "" && !strings.Contains(first, ".") {
 		if i := slices.IndexFunc(w.modules, func(m goModule) bool { return m.name == "std" }); i >= 0 {
-			return path.Join(w.modules[i].dir, imported)
+			dir = path.Join(w.modules[i].dir, imported)
 		} else if own.name == "std" {
-			return imported
+			dir = path.Clean(imported)
 		}
 	}
-	return cmp.Or(dir, path.Join(own.dir, "vendor", imported))
+	if dir = cmp.Or(dir, path.Join(own.dir, "vendor", imported)); w.importPath(dir) != imported { // it is another module's
+		return "/"
+	}
+	return dir
 }
 
 // importPath is the inverse of resolve.
@@ -212,94 +210,4 @@ func (w *goWorld) search(f *goFolder, stack *[]*goFolder) {
 		}
 		*stack = (*stack)[:bottom]
 	}
-}
-
-// parse reads a file or its stub, and records where it declares what.
-func (w *goWorld) parse(file string, source []byte) (*ast.File, []syntax.GoDecl, []ID) {
-	tree, _ := parser.ParseFile(w.fset, file, source, parser.SkipObjectResolution|parser.AllErrors) // what is broken was reported
-	found := syntax.GoDecls(tree)
-	decls := make([]syntax.Decl, 1, 1+len(found))
-	for _, d := range found {
-		decls = append(decls, syntax.Decl{Name: d.Name.Name, Receiver: d.Receiver, Kind: d.Kind, Parent: d.Parent})
-	}
-	ids := identify(file, decls)[1:]
-	byPosition := make(map[token.Pos]ID, len(ids))
-	for i, d := range found {
-		byPosition[d.Name.Pos()] = ids[i]
-	}
-	w.ids.Store(w.fset.File(tree.FileStart), byPosition)
-	return tree, found, ids
-}
-
-func (w *goWorld) forget(tree *ast.File) {
-	file := w.fset.File(tree.FileStart)
-	w.ids.Delete(file)
-	w.fset.RemoveFile(file)
-}
-
-// idOf returns the ID of a declared object, or 0 for one that is local or outside.
-func (w *goWorld) idOf(object types.Object) ID {
-	if object == nil || object.Pkg() == nil || object.Parent() != nil && object.Parent() != object.Pkg().Scope() {
-		return 0
-	}
-	byPosition, _ := w.ids.Load(w.fset.File(object.Pos()))
-	ids, _ := byPosition.(map[token.Pos]ID)
-	return ids[object.Pos()]
-}
-
-func (w *goWorld) stub(f *goFile) *ast.File {
-	text := []byte("package " + cmp.Or(f.Go.Package, "_") + "\n")
-	for _, imp := range f.needed() {
-		text = append(strconv.AppendQuote(append(text, "import "+imp.Name+" "...), imp.Path), '\n')
-	}
-	for _, stub := range f.Go.Stubs {
-		text = append(append(text, stub.Text...), '\n')
-	}
-	tree, _, _ := w.parse(f.Path, text)
-	return tree
-}
-
-func (w *goWorld) checkStubs(in *goFolder, files []*goFile, may func(*goFolder) bool) *types.Package {
-	if len(files) == 0 {
-		return nil
-	}
-	trees := make([]*ast.File, len(files))
-	for i, f := range files {
-		trees[i] = w.stub(f)
-	}
-	return w.check(in, trees, nil, func(other *goFolder) *types.Package {
-		if !may(other) {
-			return nil
-		}
-		return other.pkg()
-	})
-}
-
-type importer func(path string) (*types.Package, error)
-
-func (i importer) Import(path string) (*types.Package, error) { return i(path) }
-
-var errOutside = errors.New("outside the project")
-
-// check type-checks files, with their bodies if there is an info to fill.
-func (w *goWorld) check(in *goFolder, trees []*ast.File, info *types.Info, load func(*goFolder) *types.Package) (pkg *types.Package) {
-	config := types.Config{
-		IgnoreFuncBodies: info == nil, FakeImportC: true, DisableUnusedImportCheck: true, Error: func(error) {},
-		Importer: importer(func(imported string) (*types.Package, error) {
-			if pkg := load(w.searched(w.folder(w.resolve(in.dir, imported)))); pkg != nil {
-				return pkg, nil
-			}
-			return nil, errOutside
-		}),
-	}
-	defer func() { _ = recover() }() // the checker can fail on code that is wrong enough; what it found until then stands
-	pkg, _ = config.Check(w.importPath(in.dir), w.fset, trees, info)
-	return pkg
-}
-
-// identifiers yields the words of a stub.
-func identifiers(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(text, func(r rune) bool {
-		return r < 0x80 && r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	})
 }

@@ -38,9 +38,16 @@ func newLinker(p *Project, u *Unit) *linker {
 	return &linker{Project: p, self: u, asked: map[Key]bool{}, known: make(map[question][]value, len(u.Exprs))}
 }
 
+const deepest = 300
+
+// descend counts steps towards the deepest, until its result is called.
+func (l *linker) descend(steps int) func() {
+	l.depth += steps
+	return func() { l.depth -= steps }
+}
+
 // once answers a question. One that leads back to itself, or too deep, has no answer.
 func (l *linker) once(q question, answer func() []value) []value {
-	const deepest = 300
 	values, ok := l.known[q]
 	if !ok && l.depth < deepest {
 		l.known[q] = nil

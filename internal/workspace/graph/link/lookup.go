@@ -7,8 +7,8 @@ import (
 	"outrigger/internal/base/syntax"
 )
 
-// mostFiles bounds the files that are searched for one name. The nearest count.
-const mostFiles = 32
+// These bound the search for one name. The nearest count.
+const mostFiles, mostExtensions = 64, 512
 
 // name looks a name up from a declaration outwards.
 func (l *linker) name(u *Unit, from int32, name string, as uint8) []value {
@@ -16,7 +16,7 @@ func (l *linker) name(u *Unit, from int32, name string, as uint8) []value {
 		var found []value
 		switch d := &u.Decls[at]; {
 		case d.Kind == syntax.Source || d.Kind == syntax.Namespace:
-			found = l.inModule(u, at, name)
+			found = l.inModule(u, at, name, false)
 		case !d.Kind.IsType() && d.Kind != syntax.Extension:
 		case u.table.ImplicitSelf:
 			found = l.inType(u, at, name, as)
@@ -58,9 +58,20 @@ func (l *linker) inType(u *Unit, at int32, name string, as uint8) []value {
 	return found
 }
 
-// inModule looks in a file or a namespace.
-func (l *linker) inModule(u *Unit, at int32, name string) []value {
-	found := l.children(u, at, name)
+// inModule looks in a file or a namespace, from within or from outside.
+func (l *linker) inModule(u *Unit, at int32, name string, exported bool) []value {
+	l.look(u, name)
+	decls := u.indexed().children[child{at, name}]
+	if len(decls) > 1 && u.language.Family == "script" { // "export { a as b }" may stand beside another b
+		seen := slices.DeleteFunc(slices.Clone(decls), func(i int32) bool {
+			private := u.Decls[i].Flags&syntax.Private != 0
+			return exported && private || !exported && !private && u.Decls[i].Kind == syntax.Alias
+		})
+		if len(seen) > 0 {
+			decls = seen
+		}
+	}
+	found := l.values(u, decls)
 	switch {
 	case !u.table.Global && len(found) == 0:
 		return l.wildcards(u, at, name)
@@ -126,7 +137,7 @@ func (l *linker) hides(u *Unit, name string) bool {
 // export returns what a module has by a name.
 func (l *linker) export(u *Unit, name string) []value {
 	return l.once(question{kind: ofExport, unit: u, name: name}, func() []value {
-		found := l.inModule(u, 0, name)
+		found := l.inModule(u, 0, name, true)
 		switch {
 		case len(found) > 0:
 		case u.language.Family == "python":
@@ -185,7 +196,8 @@ func (l *linker) holders(t value) []value {
 			all = slices.DeleteFunc(all, func(v value) bool { return v.form != declared })
 		}
 		l.known[question{ofHolders, t.at, t.unit, t.name}] = all // what an extension's own name is looked up in
-		for _, extension := range l.offers(from, from.ask(askExtension).with(name)) {
+		extensions := l.offers(from, from.ask(askExtension).with(name))
+		for _, extension := range extensions[:min(len(extensions), mostExtensions)] {
 			if slices.ContainsFunc(l.settle(l.eval(extension.unit, extension.decl().Value, ofType)), t.is) {
 				all = append(slices.Clip(all), extension)
 			}
@@ -198,7 +210,7 @@ func (l *linker) holders(t value) []value {
 func (l *linker) memberOfType(t value, name string) []value {
 	return l.once(question{ofMember, t.at, t.unit, t.name + name}, func() (found []value) {
 		if t.unit != nil && t.decl().Kind == syntax.Namespace {
-			return l.inModule(t.unit, t.at, name)
+			return l.inModule(t.unit, t.at, name, true)
 		}
 		for _, holder := range l.holders(t) {
 			found = union(found, l.children(holder.unit, holder.at, name))
@@ -222,6 +234,7 @@ func (l *linker) bases(t value) (bases []value) {
 // inherited returns the member from the first base that has it, unless a later base
 // overrides that very member.
 func (l *linker) inherited(t value, name string) (found []value) {
+	defer l.descend(5)() // which bounds a lineage at 50
 	var unknown []value
 	for _, base := range l.bases(t) {
 		switch members := l.member(t.unit, base, name); {
