@@ -32,7 +32,7 @@ func (w *world) outgrowARoute(big, small *scripted.Provider, a thrifty) {
 	w.writeProject("notes.txt", "before\n")
 	w.writeProject("check.sh", `for i in $(seq 150); do echo "--- PASS: TestMast$i (0.00s)"; done; echo "--- FAIL: TestKeel"`)
 	notes, ours := filepath.Join(w.work, "notes.txt"), func(name string, in object) scripted.Call { return call(a.prefix+name, in) }
-	marker := regexp.MustCompile(`\[lines \d+-\d+ hidden, recall:(\w+)\]`)
+	marker := regexp.MustCompile(`\[lines \d+-\d+ hidden, recall:(\w{10})\]`)
 	var bulk []scripted.Call
 	for i := range 14 {
 		bulk = append(bulk, a.shell(fmt.Sprintf("seq -f 'plank %d of hull %%g is sound' 300", i)))

@@ -45,7 +45,7 @@ func TestAMarkerNeverReachesAFile(t *testing.T) {
 		want hook.Verdict
 	}{
 		{write(ours), hook.Deny}, {write(madeUp + ours), hook.Deny}, {shell("echo '" + ours + "' > a.go"), hook.Deny},
-		{write(madeUp), hook.Ask}, {write("precision, recall: 0.9"), hook.NoObjection}, {shell("grep '" + ours + "' a.go"), hook.NoObjection},
+		{write(madeUp), hook.Ask}, {write("[lines 12-80 hidden, recall:ID]"), hook.Ask}, {write("[precision, recall: 90]"), hook.NoObjection}, {write("precision, recall: 0.9"), hook.NoObjection}, {shell("grep '" + ours + "' a.go"), hook.NoObjection},
 	} {
 		if d := decide(hook.BeforeTool, "", c.Call); d.Verdict != c.want {
 			t.Errorf("%s gets %+v", c.Input, d)

@@ -115,8 +115,8 @@ func (t *Text) readDiff() {
 	}
 }
 
-// Marker matches what stands for hidden text. Its group is the id.
-var Marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^\[\]\n]{3,60}, recall:([a-z2-7]{10})\]`) })
+// Marker matches what stands for hidden text, and what a model may make up in its likeness. Its group is the id.
+var Marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^\[\]\n]{3,60}, recall:(\w{2,24})\]`) })
 
 // pending stands for the id in a tidied line, until that is known.
 const pending = "\x00recall\x00"
