@@ -41,7 +41,7 @@ func (p *page) auditPages(base, state string) {
 }
 
 func TestTheConsoleAuditFindsEachKindOfFault(t *testing.T) {
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", "script-src 'nonce-n'")
 		fmt.Fprint(w, `<!DOCTYPE html><html lang="en"><title>Faults</title><main style="width: 200vw"><h1>Faults</h1><input>`,
 			`<script>unlisted()</script><script nonce="n">throw new Error("a broken script")</script></main>`)
