@@ -22,6 +22,7 @@ import (
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
 	"outrigger/internal/gateway/trim"
+	"outrigger/internal/workspace/lsp"
 )
 
 // Options are fixed for the life of an [App].
@@ -111,13 +112,14 @@ func (a *App) open() error {
 
 	a.Local = NewLocal(a.Home)
 	a.Local.Settings = func() (*config.Settings, error) { return a.State().Settings, nil }
-	a.Local.Overview, a.Local.Steer = a.Overview, a.Steer
+	languageServers := &lsp.Pool{}
+	a.Local.Overview, a.Local.Steer, a.Local.AskLanguageServer = a.Overview, a.Steer, languageServers.Ask
 
 	a.Gateway = gateway.New(gateway.Options{
 		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey),
 		Trimmer: trim.New(a.Local.Recall, state.Access.MaskKey), Log: a.Log,
 	})
-	a.closers = append(a.closers, a.Local.Close, a.watch())
+	a.closers = append(a.closers, a.Local.Close, languageServers.Close, a.watch())
 
 	return nil
 }

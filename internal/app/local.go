@@ -10,6 +10,7 @@ import (
 	"outrigger/internal/base/conversation"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/tool"
+	"outrigger/internal/workspace/lsp"
 )
 
 // Local is the part of the product that needs no server. It opens nothing until
@@ -25,6 +26,8 @@ type Local struct {
 	Open     func(ctx context.Context, model string) (bool, error) // may an agent choose this model?
 	Overview func(context.Context) (Overview, error)
 	Steer    func(context.Context, Steering) (string, error)
+	// AskLanguageServer reaches the language servers, which outlast a hook.
+	AskLanguageServer func(context.Context, lsp.Question) (lsp.Answer, error)
 
 	// Detach runs a command of Outrigger's that outlives this process. It may be nil.
 	Detach func(args ...string) error
@@ -79,7 +82,10 @@ type feature struct {
 
 // features is the order of the tools that a model sees, and of every hook's steps.
 func (l *Local) features() []feature {
-	return []feature{l.relayFeature(), l.guardFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(), l.languageFeature(), l.checkpointFeature(), l.graphFeature()}
+	return []feature{
+		l.relayFeature(), l.guardFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(),
+		l.languageFeature(), l.checkpointFeature(), l.graphFeature(), l.lspFeature(),
+	}
 }
 
 // Tools returns every tool, on or off.

@@ -52,6 +52,8 @@ type Host struct {
 	Guarded func(getenv func(string) string, userHome string) []string
 	// PlanFiles is a glob of the files in which its own plan mode has the plan written.
 	PlanFiles string
+	// OwnErrors is in an edit's result when its own language servers have reported.
+	OwnErrors string
 }
 
 // A Request says what to attach to a host.

@@ -42,6 +42,7 @@ func New(a *app.App, server Server) *Service {
 	handle(s, OpRotate, s.rotate)
 	handle(s, OpLineup, s.lineup)
 	handle(s, OpSteer, a.Steer)
+	handle(s, OpLSP, a.Local.AskLanguageServer)
 	handle(s, OpOpen, s.open)
 	handle(s, OpOverview, s.overview)
 	handle(s, OpProviders, inputless(s.Providers))

@@ -18,6 +18,7 @@ const (
 	OpLineup   = "lineup"   // takes a Choice, and answers a Lineup
 	OpOverview = "overview" // answers an [app.Overview], for tools that run in another process
 	OpSteer    = "steer"    // takes an [app.Steering], and answers what to tell the model
+	OpLSP      = "lsp"      // puts a question to a language server
 	OpOpen     = "open"     // takes a model, and answers whether an agent may choose it
 )
 

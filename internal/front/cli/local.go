@@ -10,6 +10,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/front/admin"
 	"outrigger/internal/front/daemon"
+	"outrigger/internal/workspace/lsp"
 )
 
 // local returns the parts that run in this process. The caller closes them.
@@ -25,6 +26,10 @@ func (p *program) local() (*app.Local, error) {
 	l.Steer = func(ctx context.Context, s app.Steering) (said string, err error) {
 		err = p.ask(ctx, admin.OpSteer, s, &said)
 		return said, err
+	}
+	l.AskLanguageServer = func(ctx context.Context, q lsp.Question) (answer lsp.Answer, err error) {
+		err = p.ask(ctx, admin.OpLSP, q, &answer)
+		return answer, err
 	}
 	return l, err
 }

@@ -22,6 +22,7 @@ func Host() host.Host {
 		Command: "opencode", Title: "OpenCode", Install: "npm install -g @opencode/cli", Tested: []string{"1.19.5", "2.2.5"},
 		Attach: attach, Connect: connect, Hooks: host.ShellDialect(tools().Of), Guarded: guarded, PlanFiles: "**/{.opencode,opencode}/{plan,plans}/*.md",
 		ConversationMeta: "ai.opencode/sessionID", // for one who adds `outrigger mcp` to version 2 by hand
+		OwnErrors:        "<diagnostics",
 	}
 }
 
@@ -34,7 +35,7 @@ func tools() action.Tools {
 	delegate := action.Tool{Verb: hook.Other, Model: "model", ModelPrefix: host.ProviderID + "/"}
 	return action.Tools{
 		"bash": shell, "shell": shell, "read": read, "list": read, "lsp": read,
-		"grep":     {Verb: hook.Read, Paths: paths, Filter: "include"},
+		"grep":     {Verb: hook.Read, Paths: paths, Filter: "include", Pattern: "pattern"},
 		"glob":     {Verb: hook.Read, Paths: []string{"path", "pattern"}, NamesOnly: true},
 		"subagent": delegate, "task": delegate,
 		"write": write, "edit": write, "multiedit": write, "apply_patch": patch, "patch": patch,
