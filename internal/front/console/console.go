@@ -52,6 +52,7 @@ func New(life context.Context, a *app.App, service *admin.Service) *Console {
 		c.usagePage(),
 		c.guardPage(),
 		c.checkpointsPage(),
+		c.graphPage(),
 		c.settingsPage(),
 	}
 	for _, p := range c.pages {

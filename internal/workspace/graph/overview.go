@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"os"
 	"path"
@@ -153,4 +154,21 @@ func (g *Graph) Status() Status {
 		}
 	}
 	return s
+}
+
+// Leaders returns up to most of the declarations of a module, the most used first.
+func (g *Graph) Leaders(ctx context.Context, module string, most int) ([]Symbol, error) {
+	var ranked []hit
+	for _, f := range g.files {
+		for n := f.first + 1; n < f.past && path.Dir(f.path) == module; n++ {
+			ranked = append(ranked, hit{n, g.weight(n)})
+		}
+	}
+	sortHits(ranked)
+	r := g.reader(ctx)
+	var leaders []Symbol
+	for _, h := range ranked[:min(most, len(ranked))] {
+		leaders = append(leaders, r.described(h.node))
+	}
+	return leaders, r.err
 }

@@ -120,7 +120,7 @@ func (g *Graph) Neighbourhood(centre Symbol, depth, most int) View {
 // View returns up to most of the largest modules, each with its heaviest dependencies.
 // Its nodes are folders, which are for drawing and not for further questions.
 func (o Overview) View(most int) View {
-	const mostArrows, widest = 5, 8
+	const mostArrows, widest = 3, 8
 	modules := o.Modules[:min(most, len(o.Modules))]
 	v := View{Omitted: len(o.Modules) - len(modules)}
 	for from, m := range modules {
