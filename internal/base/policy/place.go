@@ -24,8 +24,12 @@ const (
 const (
 	systemFolders = "/bin /boot /dev /etc /home /lib /lib64 /opt /root /sbin /srv /sys /usr /usr/bin /usr/lib /usr/local /var /var/lib " +
 		"/applications /library /system /users /volumes /windows /windows/system32 /programdata"
-	scratchFolders = "tmp temp .cache caches node_modules __pycache__ .venv venv dist build target out coverage .next .gradle .npm deriveddata"
+	scratchFolders = "tmp temp .cache caches node_modules __pycache__ .venv venv dist build target out coverage .next .gradle .npm deriveddata " +
+		".pytest_cache .mypy_cache .ruff_cache .tox .turbo .nuxt .svelte-kit .parcel-cache .terraform .dart_tool pods _build obj"
 )
+
+// Scratch reports whether a folder's name says that what it holds can be made again.
+func Scratch(name string) bool { return shell.Among(strings.ToLower(name), scratchFolders) }
 
 // A Place is where commands run. Its paths are absolute.
 type Place struct {
@@ -89,7 +93,7 @@ func (p *Place) isOf(class, file string) bool {
 		}
 		rest, inHome := strings.CutPrefix(at, home+"/")
 		return (inHome || !under(at, p.resolved(p.Temporary))) &&
-			!slices.ContainsFunc(strings.Split(rest, "/"), func(name string) bool { return shell.Among(name, scratchFolders) })
+			!slices.ContainsFunc(strings.Split(rest, "/"), Scratch)
 	}
 	return false
 }

@@ -47,6 +47,7 @@ func Examine(ctx context.Context, local *app.Local, server func(context.Context)
 	x.settings()
 	x.stores(ctx)
 	x.guard()
+	x.checkpoints(ctx)
 	x.gateway(ctx)
 	x.hosts(ctx)
 	x.conflicts(ctx)
@@ -94,6 +95,20 @@ func (x *examination) guard() {
 		x.problem("guard", err.Error(), "mend that file or its permissions, or move it aside; until then tool calls are denied")
 	} else {
 		x.ok("guard", "its rules and state can be read")
+	}
+}
+
+func (x *examination) checkpoints(ctx context.Context) {
+	s, err := x.local.Checkpoints()
+	if err != nil {
+		return // said with the settings
+	}
+	projects, problems := s.Check(ctx)
+	for _, err := range problems {
+		x.problem("checkpoints", err.Error(), "check the folder's permissions and free space; if the file is damaged, move it aside, and that project's checkpoints start afresh")
+	}
+	if problems == nil {
+		x.ok("checkpoints", "sound; projects saved: %d", projects)
 	}
 }
 

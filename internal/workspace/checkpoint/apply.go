@@ -9,6 +9,8 @@ import (
 	"os"
 	"path"
 	"slices"
+
+	"outrigger/internal/workspace/tree"
 )
 
 const changedMeanwhile = "it has changed since the preview"
@@ -45,7 +47,7 @@ func (p *Project) Apply(ctx context.Context, plan *Plan) error {
 func (p *Project) saveFor(ctx context.Context, plan *Plan) error {
 	present, err := p.observe(ctx, false)
 	if err == nil && plan.also != nil {
-		present, err = p.capture(ctx, plan.also)
+		present, err = p.capture(ctx, tree.Options{Also: plan.also})
 	}
 	if err != nil {
 		return err

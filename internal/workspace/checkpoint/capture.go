@@ -23,11 +23,11 @@ import (
 // ErrTooLarge means that a project is past the limits in the settings.
 var ErrTooLarge = errors.New("too large for checkpoints")
 
-// capture stores the project as it is now, with the ignored paths in also, and
-// returns its tree. The table of folders remembers the stamps of the last
-// capture, so only folders and files whose stamps differ are looked at.
-func (p *Project) capture(ctx context.Context, also []string) (id, error) {
-	top, err := p.walk(ctx, also)
+// capture stores the project as it is now, and returns its tree. The table of folders
+// remembers the stamps of the last capture, so only folders and files whose stamps
+// differ are looked at. Folders that o leaves aside stay as they were last seen.
+func (p *Project) capture(ctx context.Context, o tree.Options) (id, error) {
+	top, err := p.walk(ctx, o)
 	if err != nil {
 		return id{}, err
 	}
@@ -54,12 +54,12 @@ func (p *Project) capture(ctx context.Context, also []string) (id, error) {
 }
 
 // walk lists the project, and refuses one that is too large before any of it is read.
-func (p *Project) walk(ctx context.Context, also []string) (*tree.Node, error) {
+func (p *Project) walk(ctx context.Context, o tree.Options) (*tree.Node, error) {
 	named, err := all(p, column[string], `SELECT path FROM named`)
 	if err != nil {
 		return nil, err
 	}
-	o := tree.Options{Also: append(named, also...), Most: p.Limits.ProjectFiles}
+	o.Also, o.Most = append(named, o.Also...), p.Limits.ProjectFiles
 	slices.Sort(o.Also)
 	o.Except, _ = tree.Within(p.Root, resolved(p.Home))
 	top, err := tree.Walk(ctx, p.Root, o)
@@ -135,6 +135,10 @@ func (c *capturing) survey(n *tree.Node, it *item) error {
 		switch at, seen := known[it.name]; {
 		case it.name == c.scratchName(): // a restore was killed; the content is in the store
 			_ = os.Remove(c.onDisk(child.Path))
+		case child.Omitted == tree.Aside:
+			if seen {
+				it.entry, child.Stamp = last[at].entry, tree.Stamp(binary.LittleEndian.Uint64(stamps[8*at:]))
+			}
 		case child.Omitted != 0:
 			it.kind = [...]kind{tree.Ignored: ignored, tree.Unreadable: unreadable, tree.Special: special}[child.Omitted]
 		case seen && tree.Stamp(binary.LittleEndian.Uint64(stamps[8*at:])) == child.Stamp:

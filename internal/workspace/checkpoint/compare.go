@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"outrigger/internal/workspace/tree"
 )
 
 // A difference is one path whose entry changed. Folders are compared by themselves.
@@ -60,7 +62,7 @@ func (p *Project) reveal(ctx context.Context, present id, paths []string) (id, [
 	if also == nil {
 		return present, nil, nil
 	}
-	present, err := p.capture(ctx, also)
+	present, err := p.capture(ctx, tree.Options{Also: also})
 	return present, also, err
 }
 

@@ -3,8 +3,6 @@ package checkpoint
 import (
 	"context"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -23,10 +21,6 @@ const running = math.MaxInt64
 // longestCall is when a call that has reported nothing is given up for dead.
 const longestCall = time.Hour
 
-// mostNamed bounds the bytes that one call has saved in spite of the ignore rules,
-// or clearing out a build would put the project past its limits.
-const mostNamed = 128 << 20
-
 // A Call is one call of an agent's that may change files.
 type Call struct {
 	Turn         Checkpoint // its id, label, scope, host and conversation
@@ -37,9 +31,10 @@ type Call struct {
 	Risk         string   // if it deserves a checkpoint of its own, the label
 }
 
-// observe captures the project, and adds a step if it has changed.
-func (p *Project) observe(ctx context.Context, byUser bool) (id, error) {
-	present, err := p.capture(ctx, nil)
+// observe captures the project, and adds a step if it has changed. Given paths, it
+// looks only there: the tree then serves the journal, but is no state to go back to.
+func (p *Project) observe(ctx context.Context, byUser bool, only ...string) (id, error) {
+	present, err := p.capture(ctx, tree.Options{Only: only})
 	var head id
 	if err == nil {
 		err = p.row(`SELECT head FROM project`).Scan(&head)
@@ -59,26 +54,35 @@ const lastStep = `(SELECT coalesce(max(seq), 0) FROM steps)`
 // Begin saves the project before a call, and returns the number to end it by.
 func (p *Project) Begin(ctx context.Context, c Call) (number int64, err error) {
 	now := time.Now().Unix()
-	paths, err := p.name(c.Paths, now)
+	paths, err := p.name(ctx, c, now)
 	if err != nil {
 		return 0, err
 	}
-	present, err := p.observe(ctx, false)
+	turn, err := p.checkpoints(`WHERE id = ?`, c.Turn.ID)
 	if err != nil {
 		return 0, err
 	}
-	err = p.atomically(func() error {
-		turn, err := p.checkpoints(`WHERE id = ?`, c.Turn.ID)
-		own := c.Turn
-		switch {
-		case err != nil:
+	// A write that needs no checkpoint of its own answers only for what it names.
+	var only []string
+	if c.Exact && c.Risk == "" && len(turn) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
+		e, err := p.lookup(turn[0].tree, path)
+		return err != nil || e.kind == ignored
+	}) {
+		only = paths
+	}
+	present, err := p.observe(ctx, false, only...)
+	if err != nil {
+		return 0, err
+	}
+	err = p.atomically(func() (err error) {
+		switch own := c.Turn; {
 		case len(turn) == 0:
 			own.Cause = Turn
 			_, err = p.add(own, present)
 		case c.Risk != "":
 			own.Cause, own.Label = Risk, c.Risk
 			err = p.addIfNew(own, present)
-		default:
+		case only == nil:
 			err = p.saveHidden(own, turn[0], paths, present)
 		}
 		if err == nil {
@@ -96,37 +100,6 @@ func (p *Project) Begin(ctx context.Context, c Call) (number int64, err error) {
 			c.Turn.ID, c.Conversation, c.ID, c.Tool, strings.Join(paths, "\x00"), c.Exact, now, running).Scan(&number)
 	})
 	return number, err
-}
-
-// name returns a call's paths as the journal keeps them: from the root, or absolute
-// if outside it. For a while they are captured even if ignored.
-func (p *Project) name(absolute []string, now int64) (paths []string, err error) {
-	for _, path := range absolute {
-		// A tool may replace a link, or write through it.
-		for _, at := range []string{resolvedFolder(path), resolved(path)} {
-			if inside, ok := tree.Within(p.Root, at); ok {
-				at = inside
-			}
-			if at != "" {
-				paths = append(paths, at)
-			}
-		}
-	}
-	slices.Sort(paths)
-	paths = slices.Compact(paths)
-	return paths, p.atomically(func() error {
-		err := p.exec(`DELETE FROM named WHERE at < ? AND NOT EXISTS (SELECT 1 FROM calls WHERE ended = ?)`, now-int64(longestCall.Seconds()), running)
-		room := int64(mostNamed)
-		for _, path := range paths {
-			if info, gone := os.Lstat(p.onDisk(path)); gone == nil && info.Size() <= LargestFile {
-				room -= info.Size()
-			}
-			if err == nil && room >= 0 && !filepath.IsAbs(path) {
-				err = p.exec(`INSERT OR REPLACE INTO named VALUES (?, ?)`, path, now)
-			}
-		}
-		return err
-	})
 }
 
 // saveHidden adds a checkpoint if a call is the first to write a file that the
@@ -154,7 +127,11 @@ func (p *Project) saveHidden(c, turn Checkpoint, paths []string, present id) err
 
 // End records what changed while a call ran.
 func (p *Project) End(ctx context.Context, number int64, failed bool) error {
-	if _, err := p.observe(ctx, false); err != nil {
+	var named string
+	if err := p.row(`SELECT paths FROM calls WHERE seq = ? AND exact`, number).Scan(&named); orNone(err) != nil {
+		return err
+	}
+	if _, err := p.observe(ctx, false, strings.FieldsFunc(named, func(r rune) bool { return r == 0 })...); err != nil {
 		return err
 	}
 	return p.atomically(func() error {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"outrigger/internal/workspace/tree"
 )
 
 // mutate makes random changes. Few names at little depth make kinds collide often.
@@ -293,7 +295,7 @@ func TestAQuickEditOfTheSameSizeAndTimeIsSeen(t *testing.T) {
 		seen := map[id]bool{}
 		for i := range 60 {
 			r.must(os.Chtimes(r.write("f", string([]byte{byte(i)})).at("f"), info.ModTime(), info.ModTime()))
-			present, err := p.capture(ctx, nil)
+			present, err := p.capture(ctx, tree.Options{})
 			if r.must(err); seen[present] {
 				t.Fatalf("edit %d went unseen", i)
 			}

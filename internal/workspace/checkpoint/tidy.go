@@ -116,29 +116,16 @@ func (s Store) Sweep(ctx context.Context, now time.Time) error {
 	if err := os.WriteFile(mark, []byte{'\n'}, 0o600); err != nil {
 		return err
 	}
-	return errors.Join(s.sweepNotes(now), s.each(ctx, func(p *Project) error {
-		if err := p.Tidy(ctx, now, true); err != nil {
+	files, err := s.files()
+	for _, file := range files {
+		err = errors.Join(err, s.visit(ctx, file, func(p *Project) error {
+			if err := p.Tidy(ctx, now, true); err != nil {
+				return err
+			}
+			left, err := p.List(1)
+			p.forget = err == nil && len(left) == 0
 			return err
-		}
-		left, err := p.List(1)
-		p.forget = err == nil && len(left) == 0
-		return err
-	}))
-}
-
-// each waits only briefly for a project that is in use.
-func (s Store) each(ctx context.Context, visit func(*Project) error) error {
-	files, err := os.ReadDir(s.folder())
-	for _, f := range files {
-		if filepath.Ext(f.Name()) != ".db" {
-			continue
-		}
-		brief, cancel := context.WithTimeout(ctx, 2*time.Second)
-		p, failure := s.open(brief, filepath.Join(s.folder(), f.Name()))
-		if cancel(); failure == nil {
-			failure = errors.Join(visit(p), p.close())
-		}
-		err = errors.Join(err, failure)
+		}))
 	}
-	return err
+	return errors.Join(err, s.sweepNotes(now))
 }

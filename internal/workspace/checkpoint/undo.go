@@ -88,12 +88,13 @@ func (p *Project) history(turn Checkpoint) (map[string][]edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	history := map[string][]edit{}
+	history, moved := map[string][]edit{}, strays{}
 	for _, s := range steps {
 		edits, err := p.edits(s, turn.ID)
 		if err != nil {
 			return nil, err
 		}
+		moved.mark(edits)
 		for _, e := range edits {
 			if reason, unsaved := e.unsaved(); e.by == nil || e.by.turn != turn.ID || unsaved && reason == "" {
 				continue

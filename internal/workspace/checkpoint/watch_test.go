@@ -171,3 +171,22 @@ func TestAProjectThatIsNeverOpenedAgainIsForgotten(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteLooksOnlyAtItsOwnFolders(t *testing.T) {
+	r := newRig(t, "src/deep/a", "1", "docs/b", "1", "old/c", "1")
+	a := r.agent("one", "").edit("src/deep/a", "2")
+	r.sh("echo mine >docs/b; mkdir fresh; echo mine >fresh/d; rm -r old")
+	a.edit("src/deep/a", "3").edit("made/deep/e", "1")
+	r.must(r.in("", func(_ context.Context, p *Project) error {
+		var head id
+		r.must(p.row(`SELECT head FROM project`).Scan(&head))
+		e, err := p.lookup(head, "docs/b")
+		if e.size != 1 {
+			t.Errorf("a write looked into another folder, and found %+v", e)
+		}
+		return err
+	}))
+	a.shell("echo 4 >docs/f")
+	r.undo()
+	r.want("src/deep/a", "1", "made", gone, "docs/f", gone, "docs/b", "mine\n", "fresh/d", "mine\n", "old", gone)
+}

@@ -55,7 +55,7 @@ func (t *trial) command(c *shell.Command, effect policy.Effect) {
 	for _, path := range quotedInCode(c) {
 		note(path, reads, quoted)
 	}
-	for _, path := range slices.Concat(c.Writes, changedBy(c)) {
+	for _, path := range slices.Concat(c.Writes, t.changedBy(c)) {
 		if path = t.absolute(c.Dir, path); !strings.Contains(path, shell.Unknown) {
 			t.Changes = append(append(t.Changes, path), t.expand(path)...)
 		}
@@ -159,15 +159,34 @@ func (t *trial) searched(c *shell.Command) []string {
 	return []string{"."}
 }
 
-// changedBy returns the operands that c is known to write or remove.
-func changedBy(c *shell.Command) []string {
-	switch all := files(c); {
-	case shell.Among(c.Name, "rm unlink shred mv tee truncate touch"), c.Name == "sed" && c.Has("-i --in-place"):
+// changedBy returns the paths that c is known to write or remove.
+func (t *trial) changedBy(c *shell.Command) []string {
+	switch name, all := programOf(c), files(c); {
+	case shell.Among(name, "rm unlink shred tee truncate touch git-rm"), name == "sed" && c.Has("-i --in-place"):
 		return all
-	case shell.Among(c.Name, "cp ln install") && len(all) > 1:
-		return all[len(all)-1:]
+	case name == "git-clean" && c.Has("-x -X"):
+		if len(all) == 0 {
+			return []string{"."}
+		}
+		return all
+	case shell.Among(name, "mv git-mv") && len(all) > 1:
+		return slices.Concat(all[:len(all)-1], t.destinations(c.Dir, all))
+	case shell.Among(name, "cp ln install") && len(all) > 1:
+		return t.destinations(c.Dir, all)
 	}
 	return nil
+}
+
+// destinations returns where operands are put by the last of them, which may be a folder.
+func (t *trial) destinations(dir string, operands []string) (paths []string) {
+	last := operands[len(operands)-1]
+	if _, info := t.inspect(t.absolute(dir, last)); info == nil || !info.IsDir() {
+		return []string{last}
+	}
+	for _, source := range operands[:len(operands)-1] {
+		paths = append(paths, strings.TrimSuffix(last, "/")+"/"+filepath.Base(source))
+	}
+	return paths
 }
 
 // quotedInCode returns the strings in an inline script, where it would name a file.

@@ -156,8 +156,8 @@ func TestOnlyKnownFormsAreReadOnly(t *testing.T) {
 
 func TestACommandsKnownChangesAreListed(t *testing.T) {
 	g, project := newProject(t)
-	got := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "cat a >b; cd certs && sed -i s/c/d/ e && cp f g && rm *.crt $x"}).Changes
-	want := []string{"b", "certs/e", "certs/g", "certs/*.crt", "certs/server.crt"}
+	got := g.Judge(project, hook.Action{Verb: hook.Shell, Command: "cat a >b; cd certs && sed -i s/c/d/ e && cp f g && rm *.crt $x; cp h ../py/; git mv i j; git clean -fdx"}).Changes
+	want := []string{"b", "certs/e", "certs/g", "certs/*.crt", "certs/server.crt", "certs/../py/h", "certs/i", "certs/j", "certs/."}
 	for i := range want {
 		want[i] = project + "/" + want[i]
 	}

@@ -11,6 +11,7 @@ type rule struct {
 	base     string   // the folder of its file, ending in a slash unless it is the root
 	name     string   // a pattern for the last part of a path, at any depth; or else
 	parts    []string // patterns for every part, from base
+	ends     byte     // the last of any path that it matches, or zero if that is open
 	negated  bool
 	onlyDirs bool
 }
@@ -33,6 +34,9 @@ func parseRules(text, base string) (rules []rule) {
 		} else if r.parts = splitPattern(strings.TrimPrefix(line, "/")); anyDepth(r.parts[len(r.parts)-1]) {
 			r.parts = slices.Insert(r.parts, len(r.parts)-1, "*") // "a/**" is what is in a, and not a itself
 		}
+		if line != "" && !strings.Contains("*?]/", line[len(line)-1:]) {
+			r.ends = line[len(line)-1]
+		}
 		rules = append(rules, r)
 	}
 	return rules
@@ -54,7 +58,7 @@ func ignored(rules []rule, path string, folder bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for i := len(rules) - 1; i >= 0; i-- {
 		r := &rules[i]
-		if r.onlyDirs && !folder {
+		if r.ends != 0 && r.ends != path[len(path)-1] || r.onlyDirs && !folder { // which rules out most at once
 			continue
 		}
 		if r.parts == nil && matchName(r.name, name) || r.parts != nil && matchPath(r.parts, path[len(r.base):]) {
@@ -91,10 +95,6 @@ func matchPath(parts []string, path string) bool {
 
 func matchName(pattern, name string) bool {
 	if pattern == "" {
-		return false
-	}
-	// Most patterns end in a plain letter, which rules out most names at once.
-	if last := pattern[len(pattern)-1]; last != '*' && last != '?' && last != ']' && !strings.HasSuffix(name, pattern[len(pattern)-1:]) {
 		return false
 	}
 	afterStar, retry, starred := "", "", false

@@ -51,15 +51,17 @@ const (
 	Ignored    Omission = iota + 1 // by a rule, or because it is a repository's own data
 	Unreadable                     // the system refused
 	Special                        // a pipe, a socket or a device
+	Aside                          // a folder that is not on the way to [Options.Only]
 )
 
 func (o Omission) String() string {
-	return [...]string{"", "it is ignored", "it cannot be read", "it is not a regular file"}[o]
+	return [...]string{"", "it is ignored", "it cannot be read", "it is not a regular file", "it was not asked for"}[o]
 }
 
 // Options adjust a walk. Their paths are like an entry's.
 type Options struct {
 	Also   []string // sorted: listed even if a rule ignores them
+	Only   []string // if there are any, only the folders on the way to them are read
 	Except string   // a folder that counts as ignored, whatever else is said
 	Most   int      // names, beyond which the walk fails; zero means MostFiles
 }

@@ -97,8 +97,15 @@ func (w *walker) judge(n *Node, v view) view {
 	}
 	if n.Omitted == 0 && n.Mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 		n.Omitted = Special
+	} else if n.Omitted == 0 && folder && len(w.Only) > 0 && !slices.ContainsFunc(w.Only, func(path string) bool { return leadsTo(n.Path, path) }) {
+		n.Omitted = Aside
 	}
 	return v
+}
+
+// leadsTo ignores letter case, as the file system may.
+func leadsTo(folder, path string) bool {
+	return strings.HasPrefix(strings.ToLower(path)+"/", strings.ToLower(folder)+"/")
 }
 
 // seal gives a folder its children and its stamp, and counts them.
