@@ -13,6 +13,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"outrigger/internal/base/hook"
@@ -36,8 +37,9 @@ func main() {
 		if err != nil {
 			log.Fatalf("%s: %v", file, err)
 		}
+		folder := projectOf(all)
 		for _, command := range all {
-			j := g.Judge("/home/user/project", hook.Action{Verb: hook.Shell, Command: command})
+			j := g.Judge(folder, hook.Action{Verb: hook.Shell, Command: command})
 			total++
 			decisions[j.Decision]++
 			effects[j.Effect]++
@@ -50,6 +52,21 @@ func main() {
 	}
 	fmt.Printf("%d commands: %d allowed, %d asked about (%.2f%%), %d forbidden\nBy effect: %v\n", total,
 		decisions[policy.Allow], decisions[policy.Prompt], 100*float64(decisions[policy.Prompt])/float64(total), decisions[policy.Forbidden], effects)
+}
+
+// projectOf returns where a conversation worked. Transcripts do not record that, so it
+// is the shortest absolute path to which a command goes.
+func projectOf(commands []string) string {
+	var folders []string
+	for _, command := range commands {
+		if words := strings.Fields(command); len(words) > 1 && words[0] == "cd" && strings.HasPrefix(words[1], "/") {
+			folders = append(folders, words[1])
+		}
+	}
+	if folders == nil {
+		return "/home/user/project"
+	}
+	return slices.MinFunc(folders, func(a, b string) int { return len(a) - len(b) })
 }
 
 // commands returns what a transcript's model gave to its shell tool.

@@ -92,6 +92,13 @@ func TestToolsBecomeActions(t *testing.T) {
 	}
 }
 
+func TestASearchSaysWhatLinesItShows(t *testing.T) {
+	for input, pattern := range map[string]string{`{"pattern":"key"}`: "", `{"pattern":"key","output_mode":"content"}`: "key"} {
+		want(t, pattern, event(t, claude.Host(), `{"hook_event_name":"PreToolUse","tool_name":"Grep","tool_input":`+input+"}").Call.Pattern)
+	}
+	want(t, "key", event(t, opencode.Host(), `{"event":"before-tool","tool":"grep","input":{"pattern":"key"}}`).Call.Pattern)
+}
+
 func TestCommandHookAnswersNeverAllow(t *testing.T) {
 	permission := func(verdict string) string {
 		return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"` + verdict + `","permissionDecisionReason":"why"}}`

@@ -71,6 +71,7 @@ type Action struct {
 	PowerShell bool   // for Shell: Command is in that language
 	NamesOnly  bool   // for Read: it lists files, and shows nothing of what they hold
 	Filter     string // for Read: a glob that picks the files to search
+	Pattern    string // for Read: a regular expression, whose matching lines it shows
 }
 
 // A Verb is a kind of action.

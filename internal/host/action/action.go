@@ -20,6 +20,8 @@ type Tool struct {
 	Command string
 	Dir     string
 	Filter  string
+	// Pattern holds what a search looks for. One with a Mode shows lines only if that is "content".
+	Pattern, Mode string
 	// These are as in [hook.Action].
 	PowerShell, NamesOnly bool
 	// Model holds a subagent's model, which is ours if it has the prefix.
@@ -59,6 +61,9 @@ func (tools Tools) Of(name string, input jsontext.Value) (hook.Action, error) {
 	a := hook.Action{Verb: t.Verb, Command: text(t.Command), Dir: text(t.Dir), Filter: text(t.Filter), PowerShell: t.PowerShell, NamesOnly: t.NamesOnly}
 	if model, ours := strings.CutPrefix(text(t.Model), t.ModelPrefix); ours {
 		a.Model = model
+	}
+	if t.Mode == "" || text(t.Mode) == "content" {
+		a.Pattern = text(t.Pattern)
 	}
 	a.Paths = append(patched(text(t.Patch)), patchedByShell(a.Command)...)
 	for _, field := range t.Paths {

@@ -22,7 +22,7 @@ func style() cmdhook.Style {
 			"Agent": {Verb: hook.Other, Model: "model", ModelPrefix: host.ClaudePrefix},
 			"Read":  {Verb: hook.Read, Paths: []string{"file_path"}},
 			"LSP":   {Verb: hook.Read, Paths: []string{"filePath"}},
-			"Grep":  {Verb: hook.Read, Paths: []string{"path"}, Filter: "glob"},
+			"Grep":  {Verb: hook.Read, Paths: []string{"path"}, Filter: "glob", Pattern: "pattern", Mode: "output_mode"},
 			"Glob":  {Verb: hook.Read, Paths: []string{"path", "pattern"}, NamesOnly: true},
 		}.WithOthers(`AskUserQuestion EnterPlanMode ExitPlanMode WebFetch WebSearch ToolSearch Skill SendMessage ListAgents StructuredOutput
 			Task TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop CronList ScheduleWakeup ListMcpResourcesTool ReadMcpResourceTool`),

@@ -19,6 +19,7 @@ func actionOf(tool string, input jsontext.Value) (a hook.Action, err error) {
 		Command  string `json:"command"`
 		Workdir  string `json:"workdir"`
 		Include  string `json:"include"`
+		Pattern  string `json:"pattern"`
 	}
 	err = host.Unmarshal(input, &in)
 	switch tool {
@@ -26,6 +27,9 @@ func actionOf(tool string, input jsontext.Value) (a hook.Action, err error) {
 		a = hook.Action{Verb: hook.Read, Paths: []string{in.FilePath}}
 	case "glob", "grep":
 		a = hook.Action{Verb: hook.Read, Paths: []string{cmp.Or(in.Path, ".")}, Filter: in.Include, NamesOnly: tool == "glob"}
+		if !a.NamesOnly {
+			a.Pattern = in.Pattern
+		}
 	case "write", "edit":
 		a = hook.Action{Verb: hook.Write, Paths: []string{in.FilePath}}
 	case "str_replace_editor":

@@ -120,7 +120,7 @@ func TestToolsMapToActions(t *testing.T) {
 	for call, expected := range map[string]hook.Action{
 		`read {"file_path":"p"}`:                              read,
 		`read_image {"file_path":"p"}`:                        read,
-		`grep {"pattern":"x","path":"p"}`:                     read,
+		`grep {"pattern":"x","path":"p"}`:                     {Verb: hook.Read, Paths: read.Paths, Pattern: "x"},
 		`glob {"pattern":"x"}`:                                {Verb: hook.Read, Paths: []string{"."}, NamesOnly: true},
 		`write {"file_path":"p"}`:                             write,
 		`edit {"file_path":"p"}`:                              write,

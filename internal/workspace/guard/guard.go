@@ -102,6 +102,9 @@ func (g *Guard) Judge(folder string, a hook.Action) Judgement {
 		if a.Filter != "" {
 			t.Tighten(t.filter(a.Filter, e))
 		}
+		if a.Pattern != "" && t.Credential != nil {
+			t.Tighten(t.sweep(t.absolute(folder, path), "*", toolSearch(a)))
+		}
 	}
 	return t.Judgement
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"outrigger/internal/base/hook"
 	"outrigger/internal/base/shell"
 	"outrigger/internal/workspace/tree"
 )
@@ -26,6 +27,7 @@ type search struct {
 }
 
 const (
+	leaveOut  = "Leaving %s out would avoid that."
 	greps     = "grep egrep fgrep zgrep"
 	searchers = greps + " rg ag git-grep"
 )
@@ -52,7 +54,7 @@ func descends(c *shell.Command) bool {
 // searchOf returns which files c would open, and which of their lines it would show.
 func searchOf(c *shell.Command) search {
 	name := programOf(c)
-	s := search{binary: true, advice: "Leaving %s out would avoid that."}
+	s := search{binary: true, advice: leaveOut}
 	if !shell.Among(name, searchers) {
 		return s
 	}
@@ -77,7 +79,7 @@ func searchOf(c *shell.Command) search {
 		}
 		s.skipsHidden, s.overrides, s.advice = unrestricted < 2 && !c.Has("-. --hidden"), true, "With -g '!%s' it would not."
 		if unrestricted == 0 && !c.Has("--no-ignore --no-ignore-vcs --skip-vcs-ignores") {
-			s.skips = func(file tree.Standing) bool { return file.Ignored }
+			s.skips = isIgnored
 		}
 	case "git-grep":
 		s.advice = "With ':!*%s' it would not."
@@ -96,6 +98,16 @@ func searchOf(c *shell.Command) search {
 	}
 	return s
 }
+
+// toolSearch is that of a host's own tool. Each runs ripgrep, over hidden files too.
+func toolSearch(a hook.Action) *search {
+	return &search{
+		patterns: []string{"(?i)" + a.Pattern}, globs: strings.Fields(a.Filter), overrides: true, skips: isIgnored,
+		advice: "A narrower folder, or a glob that leaves %s out, would not.",
+	}
+}
+
+func isIgnored(file tree.Standing) bool { return file.Ignored }
 
 // patternsOf returns what a search looks for, or nil if any line may be shown.
 func patternsOf(c *shell.Command) (patterns []string) {

@@ -81,3 +81,16 @@ func TestRipgrepsOwnRulesAreFollowed(t *testing.T) {
 	}
 	wantDecision(t, policy.Prompt)("without git, nothing is ignored", g.Judge(project, hook.Action{Verb: hook.Shell, Command: "rg DB_URL"}))
 }
+
+func TestAHostsOwnSearchIsJudgedAlike(t *testing.T) {
+	g, project := newSearchable(t)
+	for _, c := range []struct{ pattern, filter, path, want string }{
+		{"token", "", ".", policy.Prompt},
+		{"TOKEN", "*.{go,js}", ".", policy.Allow},
+		{"TOKEN", "", "src", policy.Allow},
+		{"API_KEY", "", ".", policy.Allow},
+		{"API_KEY", "*", ".", policy.Prompt},
+	} {
+		wantDecision(t, c.want)(c.pattern+" in "+c.filter, g.Judge(project, hook.Action{Verb: hook.Read, Paths: []string{c.path}, Pattern: c.pattern, Filter: c.filter}))
+	}
+}

@@ -27,7 +27,7 @@ func (t *trial) sweeps(c *shell.Command) (f policy.Finding) {
 		// Find's results are listed as "FOLDER/**", or with an unknown part before their names.
 		folder, name, found := strings.Cut(strings.Replace(t.absolute(c.Dir, place), "/**", "/"+shell.Unknown+"/*", 1), "/"+shell.Unknown+"/")
 		if found && !strings.Contains(name, shell.Unknown) {
-			given := search{patterns: s.patterns, binary: s.binary, advice: "Leaving %s out would avoid that."}
+			given := search{patterns: s.patterns, binary: s.binary, advice: leaveOut}
 			f.Tighten(t.sweep(folder+"/", filepath.Base(name), &given))
 		}
 	}
