@@ -266,7 +266,7 @@ func catalogView(l listing) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				for _, box := range [][3]string{
-					{"free", "Free", "免费"}, {"private", "No training", "不用于训练"}, {"tools", "Tools", "工具"},
+					{"free", "Free", "免费"}, {"private", "Not known to train", "未标注用于训练"}, {"tools", "Tools", "工具"},
 					{"images", "Images", "图像"}, {"reasoning", "Reasoning", "推理"}, {"shown", "Shown", "已显示"},
 				} {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<label><input id=\"")
