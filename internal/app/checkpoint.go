@@ -30,7 +30,7 @@ func (l *Local) checkpointFeature() feature {
 }
 
 func (l *Local) watch(ctx context.Context, e *hook.Event) (hook.Decision, error) {
-	return checkpoint.Watcher{Home: l.Home, Settings: l.Settings, Prepare: l.prepareCheckpoints}.Watch(ctx, e)
+	return checkpoint.Watcher{Home: l.Home, Brief: l.Brief, Settings: l.Settings, Prepare: l.prepareCheckpoints}.Watch(ctx, e)
 }
 
 func (l *Local) prepareCheckpoints(folder string) error {

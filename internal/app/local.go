@@ -17,6 +17,8 @@ import (
 // that is used, because a hook runs before every tool call.
 type Local struct {
 	Home string
+	// Brief says that the process exits after one small job, as a hook does.
+	Brief bool
 	// Settings reads the file once. A process that lasts replaces it with a
 	// function that gives the settings now in force.
 	Settings      func() (*config.Settings, error)

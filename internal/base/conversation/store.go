@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -54,16 +53,8 @@ func Open(home string) (*Store, error) {
 // Close closes the store.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Leave is Close for a process that is about to exit. Closing moves the log into the
-// database, which takes several syncs of the disk. What is committed is as safe in the
-// log, so that is left to the one process in dozens that finds the log long.
-func (s *Store) Leave() error {
-	const longLog = 256 << 10
-	if log, err := os.Stat(s.path + "-wal"); err == nil && log.Size() < longLog {
-		return nil
-	}
-	return s.Close()
-}
+// Leave is Close for a process that is about to exit.
+func (s *Store) Leave() error { return store.Leave(s.db, s.path) }
 
 // Info says where a conversation runs.
 type Info struct{ ID, Host, Parent, Folder string }

@@ -137,6 +137,17 @@ func create(path string) error {
 	return f.Close()
 }
 
+// Leave closes the database at path for a process that is about to exit. Closing moves
+// the log into the database, which takes several syncs of the disk. What is committed is
+// as safe in the log, so that is left to the process that finds the log long.
+func Leave(db *sql.DB, path string) error {
+	const longLog = 256 << 10
+	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() < longLog {
+		return nil
+	}
+	return db.Close()
+}
+
 // Check reads the whole database at path, and reports any damage.
 func Check(ctx context.Context, path string) error {
 	path, err := filepath.Abs(path)

@@ -31,6 +31,7 @@ func (p *program) checkpointCreate() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			s.Brief = true
 			var made struct {
 				checkpoint.Checkpoint
 				Skipped []tree.Skip `json:"skipped"`

@@ -84,6 +84,7 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 		return err
 	}
 	defer l.Close() //nolint:errcheck // every write has been committed
+	l.Brief = true
 	var store *conversation.Store
 	l.Conversations = sync.OnceValues(func() (_ *conversation.Store, err error) {
 		store, err = conversation.Open(l.Home)

@@ -17,3 +17,18 @@ func TestCheckFindsDamageThatTheDatabaseCannotSee(t *testing.T) {
 		t.Errorf("a damaged store: %v", problems)
 	}
 }
+
+func TestAStoreThatWasLeftOpenLosesNothing(t *testing.T) {
+	r := newRig(t, "a", "1")
+	r.create("")
+	brief := r.store()
+	brief.Brief = true
+	var saved Checkpoint
+	r.write("a", "2").must(brief.With(t.Context(), r.root, func(p *Project) (err error) {
+		t.Cleanup(func() { r.must(p.db.Close()) })
+		saved, err = p.Create(t.Context(), Checkpoint{})
+		return err
+	}))
+	r.write("a", "3").restore(saved.ID)
+	r.want("a", "2")
+}

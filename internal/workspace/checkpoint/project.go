@@ -54,6 +54,7 @@ var migrations = []string{`
 type Store struct {
 	Home   string
 	Limits config.Checkpoints
+	Brief  bool // the process is about to exit, so see [store.Leave]
 }
 
 // A Project is one folder's checkpoints, open and locked. Others wait meanwhile,
@@ -147,7 +148,9 @@ func (p *Project) close() (err error) {
 	if p.conn != nil {
 		err = p.conn.Close()
 	}
-	if err = errors.Join(err, p.db.Close()); err == nil && p.forget {
+	if p.Brief && !p.forget {
+		err = errors.Join(err, store.Leave(p.db, p.file))
+	} else if err = errors.Join(err, p.db.Close()); err == nil && p.forget {
 		err = os.Remove(p.file) // the lock's file stays, since others may be waiting on it
 	}
 	return errors.Join(err, p.lock.Unlock())

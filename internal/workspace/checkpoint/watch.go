@@ -25,7 +25,8 @@ const (
 // A Watcher follows conversations through their hooks: it makes the automatic
 // checkpoints, and keeps the journal.
 type Watcher struct {
-	Home string
+	Home  string
+	Brief bool // as in [Store]
 	// Settings is called only for an event that may need a checkpoint.
 	Settings func() (*config.Settings, error)
 	// Prepare starts [Store.Prepare] for a folder, apart from this process.
@@ -34,7 +35,7 @@ type Watcher struct {
 
 // Watch does what an event calls for. It never objects to a call.
 func (w Watcher) Watch(ctx context.Context, e *hook.Event) (hook.Decision, error) {
-	s := Store{Home: w.Home}
+	s := Store{Home: w.Home, Brief: w.Brief}
 	var open []string
 	switch e.Kind {
 	case hook.BeforeTool:

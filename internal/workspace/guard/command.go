@@ -164,7 +164,7 @@ func (t *trial) changedBy(c *shell.Command) []string {
 	switch name, all := programOf(c), files(c); {
 	case shell.Among(name, "rm unlink shred tee truncate touch git-rm"), name == "sed" && c.Has("-i --in-place"):
 		return all
-	case name == "git-clean" && c.Has("-x -X"):
+	case name == "git-clean" && c.Has("-x -X") && !c.Has("-n --dry-run"):
 		if len(all) == 0 {
 			return []string{"."}
 		}
