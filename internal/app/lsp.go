@@ -126,7 +126,7 @@ func (l *Local) errorsAfterEdit(ctx context.Context, e *hook.Event) (d hook.Deci
 			continue
 		}
 		if other := questions[q.Server.Program]; other != nil {
-			q.Files = append(other.Files, q.Files[0])
+			q.Files = slices.Concat(other.Files, q.Files)
 		}
 		questions[q.Server.Program] = q
 	}

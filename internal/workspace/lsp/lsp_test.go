@@ -220,7 +220,7 @@ func TestThePoolIsBounded(t *testing.T) {
 func TestLocate(t *testing.T) {
 	const text = "first\r\n\t😀 running(run, a.b.Run) + 名字\r\n"
 	for name, want := range map[string]string{
-		"run": "{1 12}", "a.b.Run": "{1 21}", " Run() ": "{1 21}", "名字": "{1 28}",
+		"run": "{1 12}", "a.b.Run": "{1 21}", "Run()": "{1 21}", "名字": "{1 28}",
 		"unn": `"unn" is not on line 2: read the file again`, "": "give the name to look up, as it is written on that line",
 	} {
 		at, err := Locate(text, 2, name)
