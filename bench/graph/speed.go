@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,8 +53,8 @@ func (c corpus) samples(count int) (files, names []string, err error) {
 			if err != nil {
 				return nil, nil, err
 			}
-			if found := function.FindSubmatch(text); found != nil {
-				files, names = append(files, file), append(names, string(found[1]))
+			if at := function.FindSubmatchIndex(text); at != nil && bytes.Count(text[:at[0]], []byte("`"))%2 == 0 { // not in a string
+				files, names = append(files, file), append(names, string(text[at[2]:at[3]]))
 				break
 			}
 		}

@@ -19,6 +19,10 @@ type goBatch struct {
 	lines int32
 }
 
+func (b *goBatch) sees(f *goFile) bool {
+	return !b.alone && f.Go.Package == b.files[0].Go.Package && (!f.test || b.files[0].test) && b.build.includes(f.condition)
+}
+
 // batches groups the wanted files of a folder.
 func batches(folder *goFolder, wanted []string) (all []*goBatch) {
 	const mostLines = 60_000 // bounds the memory of syntax trees
@@ -29,7 +33,8 @@ func batches(folder *goFolder, wanted []string) (all []*goBatch) {
 		b, included := buildFor(f.condition)
 		i := slices.IndexFunc(all, func(batch *goBatch) bool {
 			first := batch.files[0] // a broken file is seen by others only as its stub
-			return included && !batch.alone && batch.build == b && batch.lines < mostLines && first.Go.Package == f.Go.Package && !first.Broken && !f.Broken
+			return included && !batch.alone && batch.build == b && batch.lines < mostLines &&
+				first.Go.Package == f.Go.Package && first.test == f.test && !first.Broken && !f.Broken
 		})
 		if i < 0 {
 			i, all = len(all), append(all, &goBatch{build: b, alone: !included})
@@ -67,7 +72,7 @@ func (w *goWorld) link(dir string, wanted []string, done func(string, Result)) {
 				}
 				done(f.Path, Result{Stale: true})
 			}
-			if !batch.alone && f.Go.Package == batch.files[0].Go.Package && batch.build.includes(f.condition) {
+			if batch.sees(f) {
 				if stubs[f] == nil {
 					stubs[f] = w.stub(f)
 				}
