@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"unicode"
+	"unicode/utf8"
 
 	"outrigger/internal/base/llm"
 	"outrigger/internal/gateway/wire"
@@ -44,13 +45,24 @@ func (e *echo) add(text llm.Text) error {
 		if !e.repeats(unit, max(unit*leastRepeats, leastEcho)) {
 			continue
 		}
-		words := unit >= 8 && bytes.ContainsFunc(e.tail[n-unit:], unicode.IsLetter) && e.fences%2 == 0
+		words := unit >= 8 && wordy(e.tail[n-unit:]) && e.fences%2 == 0
 		if words || n >= leastDataEcho && e.repeats(unit, leastDataEcho) {
 			return errEcho
 		}
 		break
 	}
 	return nil
+}
+
+// wordy reports whether an escaped text is mostly letters, as a row of data is not.
+func wordy(text []byte) bool {
+	letters := len("0000") * bytes.Count(text, []byte(`\u`))
+	for _, r := range string(text) {
+		if unicode.IsLetter(r) {
+			letters += utf8.RuneLen(r)
+		}
+	}
+	return 2*letters > len(text)
 }
 
 // repeats reports whether the last so many bytes are one unit over and over.

@@ -28,6 +28,8 @@ func TestOnlyAModelThatIsStuckIsStopped(t *testing.T) {
 		"after code":         {"```\nx\n```\n" + strings.Repeat("I apologise for that. ", 2000), 6 << 10},
 		"a table":            {numbered("| row %d | yes | yes |\n"), 0},
 		"generated code":     {numbered("\tcase %d: return true\n"), 0},
+		"rows of zeros":      {strings.Repeat("0x00, 0x00, 0x00, 0x00,\n", 512), 0},
+		"like rows":          {strings.Repeat("| yes | no | - |\n", 512), 0},
 		"zeros":              {strings.Repeat("0, ", 4096), 0},
 		"like lines of code": {"```go\n" + strings.Repeat("\temit(nothing)\n", 1000) + "```", 0},
 	} {

@@ -232,6 +232,11 @@ func TestSkeletonsOfACorpus(t *testing.T) {
 	}
 	sums["all"] = all
 	for kind, s := range sums {
-		t.Logf("%s: %d files, %.1f%% removed", kind, s.files, 100-100*float64(s.after)/float64(max(s.before, 1)))
+		if s.files > 0 {
+			t.Logf("%s: %d files, %.1f%% removed", kind, s.files, 100-100*float64(s.after)/float64(s.before))
+		}
+	}
+	if all.files < 2000 || all.after > all.before*2/5 {
+		t.Error("want 60% removed from 2,000 files or more")
 	}
 }

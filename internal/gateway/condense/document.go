@@ -26,6 +26,9 @@ func (t *Text) document(opens, closes func(text string) bool) (from, to int, tex
 	}
 	var b strings.Builder
 	for _, l := range t.lines[from:to] {
+		if l.quotes { // a diff or a listing of a document would lose its signs or numbers
+			return 0, 0, ""
+		}
 		b.WriteString(l.body + "\n")
 	}
 	return from, to, b.String()

@@ -1,30 +1,48 @@
 package condense
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // endBytes is how much is kept at each end of a long line, which is where a host that
 // wraps an output in JSON puts its status.
 const endBytes = 150
 
-func ends(text string, n int, between string) string {
-	if len(text) <= 2*n+len(between) {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n], "") + between + strings.ToValidUTF8(text[len(text)-n:], "")
-}
-
 // tellsStatus reports whether a line says how a command ended, in any host's words.
 func (l *line) tellsStatus() bool {
-	lower := strings.ToLower(ends(l.body, endBytes, ""))
-	return containsAny(lower, "exit code", "exit status", "exited with", "exit_code", "exitcode", "timed out")
+	ends := l.body
+	if len(ends) > 2*endBytes {
+		ends = ends[:endBytes] + ends[len(ends)-endBytes:]
+	}
+	return containsAny(strings.ToLower(ends), "exit code", "exit status", "exited with", "exit_code", "exitcode", "timed out")
 }
 
 // fails reports whether a line may tell of a failure. It errs towards yes.
 func (l *line) fails() bool { return !l.quotes && alarming(l.body) }
 
-func alarming(text string) bool {
-	return containsAny(strings.ToLower(text), "fail", "error", "err!", "fatal", "panic", "exception", "traceback", "assert", "not ok",
-		"denied", "not found", "no such", "cannot", "unable", "abort", "fault", "killed", "warn", "✗", "✘", "✕", "×", "❌", "失败", "错误")
+var alarms = []string{
+	"fail", "error", "err!", "fatal", "panic", "exception", "traceback", "assert", "not ok", "denied", "refused", "not found", "no such",
+	"cannot", "unable", "abort", "fault", "killed", "crash", "critical", "severe", "warn", `"ok":false`, `"success":false`, `"passed":false`,
+	"✗", "✘", "✕", "×", "❌", "失败", "错误", "异常",
+}
+
+func alarming(text string) bool { return containsAny(strings.ToLower(text), alarms...) }
+
+// alarm returns the place of a word that tells of a failure, or an empty one.
+func alarm(text string) (from, to int) {
+	lower := []byte(text) // strings.ToLower would move what follows some letters
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	for _, word := range alarms {
+		if at := bytes.Index(lower, []byte(word)); at >= 0 {
+			return at, at + len(word)
+		}
+	}
+	return 0, 0
 }
 
 func (l *line) vital() bool { return l.fails() || !l.quotes && l.tellsStatus() }
@@ -82,18 +100,25 @@ func (t *Text) Limit(most int) {
 	}
 }
 
-// shorten keeps a line's two ends, and whatever between them first tells of a failure.
+// shorten keeps a line's two ends, and a sign of failure between them if they have none.
 func (t *Text) shorten(i, most int) {
 	l, n := &t.lines[i], max(most/2, endBytes)
 	if len(l.raw) <= 2*(n+markerBytes) {
 		return
 	}
 	gap := marker("part of the line hidden", pending)
-	short := ends(l.raw, n, gap)
-	for at := n; at < len(l.raw)-n && !l.quotes && !alarming(short); at += endBytes / 2 {
-		if piece := l.raw[at-endBytes/2 : at+endBytes/2]; alarming(piece) {
-			short = ends(l.raw, n, gap+strings.ToValidUTF8(piece, "")+gap)
-		}
+	start, end := Head(l.raw, n), tail(l.raw, n)
+	if !l.quotes && !alarming(start) && !alarming(end) {
+		gap = around(l.raw[len(start):len(l.raw)-len(end)], gap)
 	}
-	l.quotes, l.tidied = false, &short
+	l.quotes, l.tidied = false, new(start+gap+end)
+}
+
+// around returns what stands for the middle of a line: a gap, or a sign of failure between two.
+func around(middle, gap string) string {
+	from, to := alarm(middle)
+	if to == 0 {
+		return gap
+	}
+	return gap + tail(middle[:from], endBytes/2) + middle[from:to] + Head(middle[to:], endBytes/2) + gap
 }

@@ -43,7 +43,7 @@ var controls = sync.OnceValue(func() *regexp.Regexp {
 func (t *Text) terminal() {
 	for i := range t.lines {
 		if l := &t.lines[i]; !l.quotes && strings.ContainsAny(l.body, "\x1b\b\r") {
-			states := strings.Split(controls().ReplaceAllString(l.body, ""), "\r")
+			states := strings.Split(strings.TrimRight(controls().ReplaceAllString(l.body, ""), "\r"), "\r")
 			last := len(states) - 1
 			var left []string
 			for n, state := range states {
@@ -105,6 +105,8 @@ func (t *Text) generatedDiffs() {
 			generated = containsAny(l.body+"\n", ".lock\n", "-lock.json\n", "-lock.yaml\n", "go.sum\n", ".min.js\n", ".min.css\n", ".js.map\n")
 		} else if generated && (l.sign != 0 || strings.HasPrefix(l.body, "@@ -")) {
 			l.fate = hidden
+		} else if i > 0 && t.lines[i-1].sign != 0 && l.raw[0] != '\\' { // that file's diff has ended
+			generated = false
 		}
 	}
 }

@@ -34,6 +34,9 @@ func key(sums []uint64) uint64 {
 	return sums[0] ^ bits.RotateLeft64(sums[1], 21) + bits.RotateLeft64(sums[2], 42)
 }
 
+// intact is false of a tidied line, which may speak for others, as the first match in a file does.
+func (l *line) intact() bool { return l.fate == kept && (l.tidied == nil || l.quotes) }
+
 // Add takes in the lines of t that are left as they were.
 func (s *Shown) Add(t *Text) {
 	if len(t.lines) < keyLines {
@@ -44,7 +47,7 @@ func (s *Shown) Add(t *Text) {
 	}
 	run := 0
 	for i, sum := range t.hashes() {
-		if l := &t.lines[i]; l.fate == kept && (l.tidied == nil || l.quotes) {
+		if l := &t.lines[i]; l.intact() {
 			s.lines, run = append(s.lines, sum), run+1
 		} else if run > 0 {
 			s.lines, run = append(s.lines, 0), 0
@@ -64,7 +67,7 @@ func (t *Text) Point(s *Shown) {
 		at, found := s.starts[key(sums[from:])]
 		to := from
 		for found && to < len(sums) && s.lines[int(at)+to-from] == sums[to] && t.lines[to].sign == t.lines[from].sign &&
-			t.lines[to].fate == kept && (to == from || !t.lines[to].vital()) {
+			t.lines[to].intact() && (to == from || !t.lines[to].vital()) {
 			to++
 		}
 		if t.bytes(from+1, to) >= shortestRepeat {

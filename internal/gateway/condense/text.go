@@ -6,6 +6,7 @@
 package condense
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -44,6 +45,9 @@ func Read(output string, file bool) *Text {
 	t := &Text{lines: make([]line, 0, strings.Count(output, "\n")+1), first: 1, file: file}
 	for raw := range strings.Lines(output) {
 		t.lines = append(t.lines, line{raw: raw, body: strings.TrimRight(raw, "\r\n"), quotes: file})
+	}
+	if len(t.lines) > 0 {
+		t.lines[0].body = strings.TrimPrefix(t.lines[0].body, "\ufeff")
 	}
 	t.readNumbers()
 	if !file {
@@ -101,16 +105,31 @@ func (t *Text) readNumbers() {
 	}
 }
 
+var hunkHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@`) })
+
+// readDiff goes by each hunk's own counts, since what follows one may begin with a sign
+// too, as "--- FAIL" does.
 func (t *Text) readDiff() {
-	inHunk := false
+	before, after := 0, 0 // lines still to come
 	for i := range t.lines {
-		switch l := &t.lines[i]; {
+		l := &t.lines[i]
+		switch sign := l.raw[0]; {
 		case strings.HasPrefix(l.body, "@@ -"):
-			inHunk = true
-		case inHunk && l.body != "" && strings.IndexByte("+- ", l.body[0]) >= 0 && !l.quotes:
-			l.sign, l.body, l.quotes = l.body[0], l.body[1:], true
-		default:
-			inHunk = inHunk && strings.HasPrefix(l.body, `\`)
+			before, after = 0, 0
+			if counts := hunkHeader().FindStringSubmatch(l.body); counts != nil {
+				before, _ = strconv.Atoi(cmp.Or(counts[1], "1")) // they are all digits
+				after, _ = strconv.Atoi(cmp.Or(counts[2], "1"))
+			}
+		case sign == '-' && before > 0, sign == '+' && after > 0, sign == ' ' && before > 0 && after > 0:
+			if sign != '+' {
+				before--
+			}
+			if sign != '-' {
+				after--
+			}
+			l.sign, l.body, l.quotes = sign, strings.TrimRight(l.raw[1:], "\r\n"), true
+		case sign != '\\':
+			before, after = 0, 0
 		}
 	}
 }
@@ -185,11 +204,12 @@ func (t *Text) write(id string, size int, tidied bool) string {
 	t.runs(func(from, to int) {
 		if f := t.lines[from].fate; f != kept {
 			what := map[fate]string{hidden: "hidden", repeated: "as shown earlier"}[f]
-			if t.mixed {
+			switch {
+			case t.mixed:
 				what = fmt.Sprintf("output lines %d-%d %s", 1+from, to, what)
-			} else if t.first+from > 0 {
+			case t.first+from > 0:
 				what = fmt.Sprintf("lines %d-%d %s", t.first+from, t.first+to-1, what)
-			} else {
+			default:
 				what = fmt.Sprintf("lines up to %d %s", t.first+to-1, what)
 			}
 			b.WriteString(marker(what, id) + "\n")

@@ -35,7 +35,12 @@ func Page(original string, q Query) (page, note string, err error) {
 	}
 	end := strings.LastIndexByte(page[:pageBytes], '\n') + 1
 	if end < pageBytes/2 {
-		for end = pageBytes; end > pageBytes-utf8.UTFMax && !utf8.RuneStart(page[end]); end-- {
+		end = len(condense.Head(page, pageBytes))
+	}
+	if end == 0 { // one word fills the page, and so is no credential
+		end = pageBytes
+		for end > pageBytes-utf8.UTFMax && !utf8.RuneStart(page[end]) {
+			end--
 		}
 	}
 	return page[:end], fmt.Sprintf("(%d more bytes: ask the same with offset %d)", len(page)-end, q.Offset+end), nil

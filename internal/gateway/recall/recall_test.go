@@ -75,3 +75,11 @@ func TestOriginalsExpireByAgeAndSize(t *testing.T) {
 		}
 	})
 }
+
+func TestAPageNeverEndsInsideACredential(t *testing.T) {
+	start := strings.Repeat("a ", pageBytes/2-10)
+	page, _, err := Page(start+"sk-ant-QzQzQzQzQzQzQzQzQzQzQzQzQzQzQzQz and more", Query{})
+	if err != nil || page != strings.TrimSpace(start) {
+		t.Errorf("it ends in %q, with %v", page[max(len(page)-40, 0):], err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"outrigger/internal/base/rawjson"
 	"outrigger/internal/base/tool"
@@ -16,9 +17,12 @@ import (
 // may be at the other end, so this goes by the words that tools commonly use.
 type call struct {
 	name     string
+	turn     int
+	answered bool
 	file     string   // the one that it reads or writes, if it is only one
 	files    []string // the base names of all such
 	reads    bool     // its result is the file's content
+	runs     bool     // and also what some other command printed
 	writes   bool
 	whole    bool // and all of the file
 	replaces int  // bytes of old text that an edit quotes
@@ -73,7 +77,7 @@ func (c *call) read(arguments rawjson.Node) {
 }
 
 func (c *call) readCommand(command string) {
-	c.waits = c.waits || has(strings.ToLower(command), "sleep ", "wait", "watch")
+	c.waits = c.waits || has(strings.ToLower(command), "sleep", "wait", "watch")
 	for _, match := range patching().FindAllStringSubmatch(command, -1) {
 		c.files, c.writes = append(c.files, base(match[1])), true
 	}
@@ -83,9 +87,21 @@ func (c *call) readCommand(command string) {
 	if match := printing().FindStringSubmatch(command[:min(len(command), 4096)]); match != nil {
 		if operands := strings.Fields(match[1]); len(operands) > 0 {
 			c.file, c.reads = strings.Trim(operands[len(operands)-1], `"']`), true
-			c.files = append(c.files, base(c.file))
+			c.files, c.runs = append(c.files, base(c.file)), !onlyPrints(command)
 		}
 	}
+}
+
+// onlyPrints reports whether each step of a command line does no more than show files.
+func onlyPrints(command string) bool {
+	quiet := strings.Fields("cat sed nl head tail bat awk get-content git cd pwd ls wc echo printf grep rg find bash sh zsh")
+	for step := range strings.FieldsFuncSeq(command, func(r rune) bool { return r == ';' || r == '&' || r == '\n' }) {
+		program, _, _ := strings.Cut(strings.Trim(step, " \t[]()'\""), " ")
+		if strings.ContainsFunc(program, unicode.IsLetter) && program[0] != '-' && !slices.Contains(quiet, strings.ToLower(base(program))) {
+			return false
+		}
+	}
+	return true
 }
 
 func base(file string) string {

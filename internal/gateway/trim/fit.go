@@ -30,8 +30,9 @@ func (th *thread) squeezed(room int) *thread {
 	goal := room * 3 / 4
 	th = th.granting(th.wishes())
 	for _, dear := range []bool{false, true} {
-		for {
-			wishes := th.oldest(th.bytes()-goal, dear)
+		// Hiding a text shows its next copy again, so each round takes more, to keep them few.
+		for round := 0; th.bytes() > goal; round++ {
+			wishes := th.oldest(th.bytes()-goal, 1<<round/4, dear)
 			if len(wishes) == 0 {
 				break
 			}
@@ -57,9 +58,9 @@ func (th *thread) squeezed(room int) *thread {
 	return th.under(d).follow(th.messages).granting(newest)
 }
 
-// oldest wishes the oldest items away, until they add up to so many bytes.
-func (th *thread) oldest(bytes int, dear bool) (wishes []wish) {
-	for i := 0; i < len(th.items) && bytes > 0 && th.items[i].turn < th.turns(); i++ {
+// oldest wishes the oldest items away, until they add up to so many bytes and items.
+func (th *thread) oldest(bytes, items int, dear bool) (wishes []wish) {
+	for i := 0; i < len(th.items) && (bytes > 0 || len(wishes) < items) && th.items[i].turn < th.turns(); i++ {
 		if it := &th.items[i]; it.hideable() && it.level < cleared && (dear || it.call != nil && !it.call.guides) {
 			wishes, bytes = append(wishes, wish{item: i, level: cleared}), bytes-max(it.shownSize()-smallest, 0)
 		}

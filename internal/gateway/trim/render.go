@@ -1,7 +1,6 @@
 package trim
 
 import (
-	"cmp"
 	"strings"
 
 	"outrigger/internal/base/llm"
@@ -12,7 +11,7 @@ import (
 func (th *thread) render(it *item, p *llm.Part) {
 	it.level = th.Levels[it.key]
 	if it.inner >= 0 {
-		it.call = cmp.Or(th.calls[p.ID], new(call))
+		it.call = th.answer(p.ID, it.inner == 0)
 	}
 	switch {
 	case it.kind == llm.CallPart:
@@ -30,6 +29,20 @@ func (th *thread) render(it *item, p *llm.Part) {
 	}
 }
 
+// answer returns the call that a result belongs to. Those that share an id are answered in order.
+func (th *thread) answer(id string, begins bool) *call {
+	open := th.calls[id]
+	if len(open) == 0 {
+		return new(call)
+	}
+	if begins && open[0].answered && len(open) > 1 {
+		open = open[1:]
+		th.calls[strings.Clone(id)] = open
+	}
+	open[0].answered = true
+	return open[0]
+}
+
 // Claude Code puts its own words, and the user's, at the end of a result.
 const reminder = "<system-reminder>"
 
@@ -40,19 +53,21 @@ func (th *thread) renderResult(it *item, escaped llm.Text) {
 	}
 	if len(output) >= smallest {
 		original := output.Plain()
-		text, least := condense.Read(original, it.call.readsFile()), 0.0
+		text, least := condense.Read(original, it.call.readsFile() && !it.call.runs), 0.0
 		switch {
 		case it.level == cleared || it.level > fresh && holdsKey(original):
 			text.Clear()
 		case it.level == limited:
 			text.Limit(th.Limits[it.key])
 		case it.call.recalls || it.call.guides || holdsKey(original):
-		case it.level == outlined || th.style.skeletons && it.call.reads && it.call.isCode():
+		case it.level == outlined || th.style.skeletons && it.call.reads && !it.call.runs && it.call.isCode():
 			it.call.outline(text)
 			text.Point(&th.shown)
 			least = 0.25
 		default:
-			text.Shorten()
+			if !it.call.runs || !it.call.readsFile() { // else there is no telling the file from the rest
+				text.Shorten()
+			}
 			text.Point(&th.shown)
 			least = 0.05
 		}
@@ -86,8 +101,12 @@ func (th *thread) rendered(original string, text *condense.Text, least float64) 
 func (th *thread) renderCall(it *item, p *llm.Part) {
 	arguments := p.Text.Plain()
 	doc, err := rawjson.Parse(arguments)
-	it.call = &call{name: strings.Clone(p.Name)}
-	th.calls[strings.Clone(p.ID)] = it.call
+	it.call = &call{name: strings.Clone(p.Name), turn: it.turn}
+	open := th.calls[p.ID]
+	if len(open) > 0 && open[0].turn != it.turn {
+		open = nil
+	}
+	th.calls[strings.Clone(p.ID)] = append(open, it.call)
 	if err != nil {
 		return
 	}

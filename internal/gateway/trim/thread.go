@@ -63,8 +63,8 @@ type thread struct {
 	style     style
 	items     []item
 	shown     condense.Shown
-	calls     map[string]*call  // by id
-	originals map[string]string // behind markers, and not stored yet
+	calls     map[string][]*call // by id, of the last turn that used it
+	originals map[string]string  // behind markers, and not stored yet
 	name      func(original string) string
 }
 
@@ -73,7 +73,7 @@ type style struct{ skeletons bool }
 
 // under returns an empty thread, in the same style.
 func (th *thread) under(d decisions) *thread {
-	return &thread{decisions: d, style: th.style, name: th.name, calls: map[string]*call{}, originals: map[string]string{}}
+	return &thread{decisions: d, style: th.style, name: th.name, calls: map[string][]*call{}, originals: map[string]string{}}
 }
 
 // itemize lists the parts of a history. Reasoning and attachments are there only for their size.
@@ -84,9 +84,18 @@ func itemize(messages []llm.Message) (items []item) {
 		if role == llm.Assistant && (m == 0 || messages[m-1].Role != llm.Assistant) {
 			turn++
 		}
+		thought := false // most clients carry a call's signature on the reasoning before it
 		add := func(p, inner int, part *llm.Part, id string) {
 			it := item{message: m, part: p, inner: inner, kind: part.Kind, turn: turn, size: llm.Weight(part), said: role != llm.Assistant && inner < 0, sealed: part.Seal.Kind != 0}
+			if part.Kind == llm.CallPart {
+				it.sealed, thought = it.sealed || thought, false
+			} else if part.Seal.Kind == llm.Thought {
+				thought = true
+			}
 			it.key = xxhash.Sum64String(string(part.Text)) ^ xxhash.Sum64String(id)*3
+			if it.said { // it must not take the place, and the view, of the same words from the model
+				it.key = ^it.key
+			}
 			repeats[it.key]++ // some providers give every call the same id
 			it.key += repeats[it.key]
 			items = append(items, it)

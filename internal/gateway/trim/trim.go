@@ -51,15 +51,6 @@ func New(store func() (*recall.Store, error), key []byte) *Trimmer {
 	return &Trimmer{store: store, key: key, conversations: map[string]*conversation{}}
 }
 
-// decisions are all that rendering depends on besides the history. The maps are by
-// item, and are replaced, never modified.
-type decisions struct {
-	Levels  map[uint64]level  `json:"levels,omitempty"`
-	Limits  map[uint64]int    `json:"limits,omitempty"`
-	Notices map[uint64]string `json:"notices,omitempty"`
-	Band    int               `json:"band,omitzero"`
-}
-
 // A record is what is stored of a conversation.
 type record struct {
 	Decisions decisions `json:"decisions"`
@@ -212,7 +203,9 @@ func (tr *Trimmer) accept(ctx context.Context, c *conversation, th *thread, chan
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if changed {
-		c.thread, c.Decisions = th, th.decisions
+		if c.thread, c.Decisions = th, c.Decisions.with(th.decisions); !c.Decisions.equal(th.decisions) {
+			c.thread = th.under(c.Decisions).follow(th.messages)
+		}
 	}
 	changed = changed || c.Route != last.Name
 	c.Account.Saved -= cost

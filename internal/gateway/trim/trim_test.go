@@ -259,11 +259,13 @@ func TestSomeThingsAreNeverShortened(t *testing.T) {
 	k.call("Bash", nil, "<system-reminder>"+log+"the user says")
 	k.call("Write", map[string]string{"path": "a.go", "content": strings.Repeat("signed ", 99)}, "ok")
 	k.req.Messages[len(k.req.Messages)-2].Parts[1].Seal = llm.Seal{Kind: llm.Thought, Data: "s"}
+	k.call("Write", map[string]string{"path": "b.go", "content": strings.Repeat("signed before ", 99)}, "ok")
+	k.req.Messages[len(k.req.Messages)-2].Parts[0].Seal.Kind = llm.Thought
 	for turn := range 300 {
 		k.run(turn)
 	}
-	if got := k.send(); !cmp.Equal(got.Request.Messages[:10], k.req.Messages[:10]) {
-		t.Error(cmp.Diff(k.req.Messages[:10], got.Request.Messages[:10]))
+	if got := k.send(); !cmp.Equal(got.Request.Messages[:12], k.req.Messages[:12]) {
+		t.Error(cmp.Diff(k.req.Messages[:12], got.Request.Messages[:12]))
 	}
 	for _, req := range []llm.Request{{}, {Tools: []llm.Tool{{Name: "recall"}}, Recall: llm.RecallLater}} {
 		if Applies(&req, k.settings) {
@@ -329,6 +331,7 @@ func TestRepeatedCallsAreWarnedOfAndThenStopped(t *testing.T) {
 		"progress":   {(*talk).run, 0, 0},
 		"polling":    {func(k *talk, _ int) { k.call("Bash", map[string]string{"command": "sleep 5; curl x"}, "down") }, 0, 0},
 		"a job":      {func(k *talk, _ int) { k.call("job_output", nil, "running") }, 0, 0},
+		"a script":   {func(k *talk, _ int) { k.call("Bash", map[string]string{"command": "python -c time.sleep(5)"}, "") }, 0, 0},
 		"when asked": {func(k *talk, _ int) { k.say(llm.User, "Again."); k.run(0) }, 0, 0},
 	} {
 		k, warned, stops := newTalk(t, openStore(t)), 0, 0

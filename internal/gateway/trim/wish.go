@@ -1,10 +1,6 @@
 package trim
 
-import (
-	"maps"
-
-	"outrigger/internal/base/llm"
-)
+import "outrigger/internal/base/llm"
 
 // How long things stay in view, in turns.
 const (
@@ -117,11 +113,4 @@ func (th *thread) granting(wishes []wish) *thread {
 		d.Levels[th.items[w.item].key] = w.level
 	}
 	return th.under(d).follow(th.messages)
-}
-
-// amended returns a copy that can be added to.
-func amended[V any](m map[uint64]V) map[uint64]V {
-	more := make(map[uint64]V, len(m)+1)
-	maps.Copy(more, m)
-	return more
 }
