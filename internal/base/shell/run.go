@@ -23,7 +23,8 @@ func (r *reader) run(c Command, in stream, fetched bool) (out stream) {
 	} else if len(c.Words) == 0 {
 		r.Commands = append(r.Commands, c)
 		return out
-	} else if Program(c.Words[0]) == "rimraf" {
+	}
+	if Program(c.Words[0]) == "rimraf" {
 		c.Words = slices.Concat([]string{"rm", "-r"}, c.Words[1:])
 	}
 	c.Name, c.Input, c.Piped = Program(c.Words[0]), in.text, in.piped

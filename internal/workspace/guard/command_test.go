@@ -66,6 +66,7 @@ const everyday = `
 	node --env-file=.env app.js  docker run --env-file .env app  uvicorn app --ssl-keyfile certs/server.key  npx dotenv -e .env -- jest  ENV_FILE=.env make
 	KUBECONFIG=~/.kube/config kubectl get pods  openssl genrsa -out new.key  cd py && source .env/bin/activate  cd py && python -m venv .env  rm -rf py/.env
 	cat *  cat certs/*.crt  tar czf a.tgz --exclude .env src  curl -s localhost:3000/.env  curl -s localhost/a | python3 -m json.tool
+	docker compose down  docker image prune -f  kubectl delete pod a  psql -c 'DELETE FROM a WHERE id = 3'  rm -rf "${out:?}"/*  npx rimraf dist  git rm -r --cached dist
 	eval "$(ssh-agent)"  python -c "print('a.key')"  outrigger guard check 'rm -rf /'  outrigger checkpoint list  outrigger graph search main  outrigger map`
 
 func TestEverydayWorkPassesUntouched(t *testing.T) {

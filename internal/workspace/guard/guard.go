@@ -29,7 +29,7 @@ type Guard struct {
 
 	Policy     policy.Policy
 	NoRules    bool                   // the policy says only what a command's effect is
-	Credential func(path string) bool // nil if there is no shield
+	Credential func(path string) bool // nil if there is no shield; safe for concurrent use
 	Tools      func() tool.Table      // ours, which a command can call
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -49,32 +50,66 @@ func (t *trial) sweep(folder, name string, s *search) policy.Finding {
 		return policy.Finding{}
 	}
 	top := strings.TrimSuffix(filepath.ToSlash(folder), "/") + "/"
-	for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
-		for _, entry := range t.list(queue[0]) {
-			path := queue[0] + entry.Name()
-			if !t.spend(1) {
-				return policy.Finding{}
-			} else if entry.IsDir() {
-				if picked, _ := s.picks(path[len(top):], true); picked && !shell.Among(entry.Name(), notOurs) {
+	for queue := []string{top}; len(queue) > 0 && t.spend(0); {
+		const together = 64
+		batch := queue[:min(len(queue), together)]
+		queue = queue[len(batch):]
+		for _, found := range t.survey(batch) {
+			t.spend(found.names)
+			for _, path := range found.folders {
+				if picked, _ := s.picks(path[len(top):], true); picked {
 					queue = append(queue, path+"/")
 				}
-				continue
-			} else if !t.Credential(path) || !doublestar.MatchUnvalidated(name, entry.Name()) {
-				continue
 			}
-			picked, asked := s.picks(path[len(top):], false)
-			if picked && s.shows(t.start(path)) && (asked || s.skips == nil || !t.spend(100) || !s.skips(tree.StandingOf(filepath.FromSlash(path)))) {
-				return ask(credential, fmt.Sprintf("This would show lines of %s, which holds credentials. "+s.advice, path[len(top):], entry.Name()))
+			for _, path := range found.credentials {
+				if doublestar.MatchUnvalidated(name, filepath.Base(path)) && t.leaks(s, path, path[len(top):]) {
+					return ask(credential, fmt.Sprintf("This would show lines of %s, which holds credentials. "+s.advice, path[len(top):], filepath.Base(path)))
+				}
 			}
 		}
 	}
 	return policy.Finding{}
 }
 
+// A survey is what matters to a sweep in one folder.
+type survey struct {
+	folders, credentials []string
+	names                int
+}
+
+// survey reads folders side by side. Their paths end in a slash.
+func (g *Guard) survey(folders []string) []survey {
+	all := make([]survey, len(folders))
+	var readers sync.WaitGroup
+	for i, folder := range folders {
+		readers.Go(func() {
+			entries, _ := os.ReadDir(folder) // a search finds nothing there either
+			found := survey{names: len(entries) + 1}
+			for _, entry := range entries {
+				if path := folder + entry.Name(); entry.IsDir() && !shell.Among(entry.Name(), notOurs) {
+					found.folders = append(found.folders, path)
+				} else if !entry.IsDir() && g.Credential(path) {
+					found.credentials = append(found.credentials, path)
+				}
+			}
+			all[i] = found
+		})
+	}
+	readers.Wait()
+	return all
+}
+
+// leaks reports whether s would open a file, so far below where it began, and show some of it.
+func (d disk) leaks(s *search, path, below string) bool {
+	const askingGit = 100 // costs about as much as so many names
+	picked, asked := s.picks(below, false)
+	return picked && s.shows(d.start(path)) && (asked || s.skips == nil || !d.spend(askingGit) || !s.skips(tree.StandingOf(filepath.FromSlash(path))))
+}
+
 // start returns the start of a regular file, which for credentials is nearly always all of it.
 func (d disk) start(path string) string {
 	const longest = 1 << 20
-	if _, info := d.inspect(path); info == nil || !info.Mode().IsRegular() || !d.spend(int(min(info.Size(), longest)>>10)) {
+	if _, info := d.inspect(path); info == nil || !info.Mode().IsRegular() {
 		return ""
 	}
 	f, err := os.Open(path)
@@ -83,5 +118,6 @@ func (d disk) start(path string) string {
 	}
 	defer f.Close() //nolint:errcheck // nothing was written
 	content, _ := io.ReadAll(io.LimitReader(f, longest))
+	d.spend(len(content) >> 10)
 	return string(content)
 }

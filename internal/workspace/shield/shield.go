@@ -52,7 +52,9 @@ func Credential(file string) bool {
 		name = name[:stream]
 	}
 	name = strings.TrimRight(name, ". ")
-	if whole := "/" + file + "/"; slices.ContainsFunc(places, func(place string) bool { return strings.Contains(whole, place) }) {
+	whole := "/" + file + "/"
+	hidden := strings.Contains(whole, "/.") // as most places are, and few paths
+	if slices.ContainsFunc(places, func(place string) bool { return (hidden || place[1] != '.') && strings.Contains(whole, place) }) {
 		return !matches(public, name) && !strings.HasSuffix(whole, "/.ssh/config/")
 	}
 	if path.Ext(name) == ".pem" && matches(certificates, name) && (!matches([]string{"*key*", "*priv*"}, name) || strings.Contains(name, "pubkey")) {
@@ -87,7 +89,8 @@ type Shield struct {
 
 // Covers reports whether a slash path is a credential file.
 func (s Shield) Covers(file string) bool {
-	name, inHome := strings.CutPrefix(strings.ToLower(file), strings.ToLower(s.Home)+"/")
+	file = strings.ToLower(file)
+	name, inHome := strings.CutPrefix(file, strings.ToLower(s.Home)+"/")
 	tokens := inHome && slices.Contains([]string{".npmrc", ".yarnrc.yml", ".m2/settings.xml", ".gradle/gradle.properties"}, name)
 	return listed(s.Project, file) || (tokens || Credential(file) || listed(s.Also, file)) && !listed(s.Except, file)
 }

@@ -34,7 +34,7 @@ func parseRules(text, base string) (rules []rule) {
 		} else if r.parts = splitPattern(strings.TrimPrefix(line, "/")); anyDepth(r.parts[len(r.parts)-1]) {
 			r.parts = slices.Insert(r.parts, len(r.parts)-1, "*") // "a/**" is what is in a, and not a itself
 		}
-		if line != "" && !strings.Contains("*?]/", line[len(line)-1:]) {
+		if line != "" && !strings.ContainsAny(line[len(line)-1:], "*?]/") {
 			r.ends = line[len(line)-1]
 		}
 		rules = append(rules, r)
