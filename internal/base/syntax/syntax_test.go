@@ -111,7 +111,7 @@ func outline(f *File) string {
 
 func TestDeclarations(t *testing.T) {
 	for _, c := range samples {
-		for _, source := range []string{c.source, "\uFEFF" + strings.ReplaceAll(c.source, "\n", "\r\n")} {
+		for _, source := range []string{c.source, "\uFEFF" + strings.ReplaceAll(c.source, "\n", "\r\n"), strings.ReplaceAll(c.source, "\n", "\r")} {
 			f, err := Parse(c.path, []byte(source))
 			if !HasGrammars && c.path != "a.go" {
 				if err == nil || !strings.Contains(err.Error(), "without cgo") {

@@ -9,14 +9,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Text returns a file's content as UTF-8 without a byte-order mark. Bytes that are
-// not UTF-8 are replaced, and every line keeps its number.
+// Text returns a file's content as UTF-8 without a byte-order mark, in lines that end
+// in a line feed. Bytes that are not UTF-8 are replaced.
 func Text(content []byte) []byte {
-	if utf8.Valid(content) {
-		return bytes.TrimPrefix(content, []byte("\uFEFF"))
+	if !utf8.Valid(content) {
+		content, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // it replaces, and never fails
 	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // it replaces, and never fails
-	return text
+	if bytes.IndexByte(content, '\n') < 0 {
+		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
+	}
+	return bytes.TrimPrefix(content, []byte("\uFEFF"))
 }
 
 // binary lets a stray NUL pass, which source may have in a string.
