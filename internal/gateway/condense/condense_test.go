@@ -190,6 +190,7 @@ func FuzzOutput(f *testing.F) {
 	f.Add("{\"a\": [1, 2]}\n", 10)
 	f.Add("<html><script>"+strings.Repeat("x", 500)+"</script></html>", 900)
 	f.Add("0: a\n1: b\n2:\n@@ -1\n+x\n\x1b[1m\r\b", 0)
+	f.Add("diff --git a/go.sum b/go.sum\n@@ -1,2 +1 @@\n-a\n b\n\\ c\n--- FAIL "+strings.Repeat("字 error,", 99), 300)
 	f.Fuzz(func(t *testing.T, output string, most int) {
 		limited, skeleton := Read(output, false), Read(output, true)
 		limited.Limit(most)

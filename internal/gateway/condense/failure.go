@@ -19,7 +19,14 @@ func (l *line) tellsStatus() bool {
 }
 
 // fails reports whether a line may tell of a failure. It errs towards yes.
-func (l *line) fails() bool { return !l.quotes && alarming(l.body) }
+func (l *line) fails() bool { return !l.quotes && !l.namesATest() && alarming(l.body) }
+
+// namesATest reports whether a line says only that a test began or passed, whatever it is called.
+func (l *line) namesATest() bool {
+	text := strings.TrimSpace(l.body)
+	return strings.HasPrefix(text, "--- PASS: ") || strings.HasPrefix(text, "=== RUN ") ||
+		strings.HasPrefix(text, "test") && strings.HasSuffix(text, "... ok") || strings.Contains(text, ".py::") && strings.Contains(text, " PASSED ")
+}
 
 var alarms = []string{
 	"fail", "error", "err!", "fatal", "panic", "exception", "traceback", "assert", "not ok", "denied", "refused", "not found", "no such",

@@ -18,6 +18,7 @@ func TestShorteningKeepsWhatAnOutputMeans(t *testing.T) {
 		"JSON with a BOM and CRLF":           {"\ufeff[\r\n" + times(40, "      #,\r\n") + "0]\r\n", "[1,2,3,"},
 		"a bar that ends in a colour":        {times(40, "step # of 40\r") + "done\r\x1b[0m\n", "]\ndone\n"},
 		"a timed log":                        {times(200, "12:00:00 INFO served request #\n") + "12:00:01 CRITICAL disk full\n" + times(200, "12:00:02 INFO served request #\n"), "]\n12:00:01 CRITICAL"},
+		"a long listing":                     {times(200, "-rw------- 1 me me 9 f#\n") + "-rwsr-xr-x 1 me me 9 su\n" + times(200, "lrwxrwxrwx 1 me me 9 g#\n"), "[lines 151-351 hidden"},
 		"a list of results":                  {"[" + times(500, `{"n":#,"ok":true},`) + `{"ok":false},` + times(9, "#,") + "0]", `]",{"ok":false}`},
 	} {
 		if got := shorten(c.in); !strings.Contains(got, c.holds) {
@@ -49,6 +50,16 @@ func TestALongLineIsNeverCutInsideACredential(t *testing.T) {
 			if rest := strings.ReplaceAll(got, key, ""); got == in || strings.ContainsAny(rest, "Qz") || !strings.Contains(got, "an Error") || !utf8.ValidString(got) {
 				t.Fatalf("it became %q", got)
 			}
+		}
+	}
+}
+
+func TestTheNameOfAPassingTestIsNoSignOfFailure(t *testing.T) {
+	for _, passing := range []string{"=== RUN   TestError#\n--- PASS: TestError# (0.00s)\n", "test_error# (a.T) ... ok\n", "a.py::test_error# PASSED [ 9%]\n"} {
+		in := times(9, passing) + "got an error\n" + times(9, passing)
+		text := Read(in, false)
+		if text.Clear(); Marker().ReplaceAllString(render(text, in), "") != "\ngot an error\n\n" {
+			t.Errorf("it became:\n%s", render(text, in))
 		}
 	}
 }

@@ -139,7 +139,8 @@ func (t *Text) rows() {
 		case l.quotes || l.tidied != nil || text == "":
 		case strings.Count(text, "|")+strings.Count(text, "\t")+strings.Count(text, ",") >= 2 && text[0] != ' ' && text[0] != '\t':
 			return "table"
-		case !strings.ContainsAny(text, " :") && strings.ContainsAny(text, `/\.`), containsAny(text, "├─", "└─", "rw-r", "rwxr"):
+		case !strings.ContainsAny(text, " :") && strings.ContainsAny(text, `/\.`), containsAny(text, "├─", "└─"),
+			len(text) > 10 && strings.Trim(text[1:10], "rwxsStT-") == "": // as ls -l begins
 			return "listing"
 		case len(text) > 20 && strings.Count(text[:20], ":") >= 2 && strings.IndexByte("[012", text[0]) >= 0:
 			return "log"
