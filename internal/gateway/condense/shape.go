@@ -100,12 +100,12 @@ func (t *Text) chatter() {
 func (t *Text) generatedDiffs() {
 	generated := false
 	for i := range t.lines {
-		l := &t.lines[i]
-		if strings.HasPrefix(l.body, "diff --git ") && !l.quotes {
+		switch l := &t.lines[i]; {
+		case strings.HasPrefix(l.body, "diff --git ") && !l.quotes:
 			generated = containsAny(l.body+"\n", ".lock\n", "-lock.json\n", "-lock.yaml\n", "go.sum\n", ".min.js\n", ".min.css\n", ".js.map\n")
-		} else if generated && (l.sign != 0 || strings.HasPrefix(l.body, "@@ -")) {
+		case generated && (l.sign != 0 || strings.HasPrefix(l.body, "@@ -")):
 			l.fate = hidden
-		} else if i > 0 && t.lines[i-1].sign != 0 && l.raw[0] != '\\' { // that file's diff has ended
+		case i > 0 && t.lines[i-1].sign != 0 && l.raw[0] != '\\': // that file's diff has ended
 			generated = false
 		}
 	}
