@@ -97,7 +97,7 @@ func (l *Local) Guard(folder string) (*guard.Guard, error) {
 	own := &settings.Guard
 	g := &guard.Guard{
 		Policy:  policy.Policy{User: own.Rules, ReadOnly: own.ReadOnly, Executables: own.Executables, LookPath: exec.LookPath},
-		NoRules: !settings.Features.CommandPolicy, Tools: l.Tools,
+		NoRules: !settings.Features.CommandPolicy, Tools: l.Tools, Environment: os.Environ(),
 	}
 	if g.UserHome, err = os.UserHomeDir(); err != nil {
 		return nil, err

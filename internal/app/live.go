@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/vault"
 )
 
 // watchInterval is how long an edit by hand can take to apply. Commands do not
@@ -84,7 +85,7 @@ func (a *App) apply(settings *config.Settings) (*State, error) {
 // isOurs reports whether a variable holds our own token. After `outrigger env`,
 // OPENAI_API_KEY does, and it must not be taken for a key and sent to OpenAI.
 func isOurs(value, agentToken string) bool {
-	return value == agentToken || strings.HasPrefix(value, "outrigger-agent-") // one since rotated
+	return value == agentToken || strings.HasPrefix(value, vault.AgentPrefix) // one since rotated
 }
 
 func (a *App) stat() (stamps [2]os.FileInfo) {

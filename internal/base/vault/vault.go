@@ -24,6 +24,9 @@ const version = 1
 // ErrNoCredential means that the credential to change is no longer stored.
 var ErrNoCredential = errors.New("no such credential is stored")
 
+// AgentPrefix begins every agents' token that is generated.
+const AgentPrefix = "outrigger-agent-"
+
 // Access holds Outrigger's own secrets.
 type Access struct {
 	Person  string `json:"person,omitzero"`   // opens everything
@@ -156,7 +159,7 @@ func (a *Access) fill() {
 		a.Person = "outrigger-person-" + rand.Text()
 	}
 	if a.Agent == "" {
-		a.Agent = "outrigger-agent-" + rand.Text()
+		a.Agent = AgentPrefix + rand.Text()
 	}
 	if len(a.MaskKey) == 0 {
 		a.MaskKey = make([]byte, 32)

@@ -26,6 +26,8 @@ type Guard struct {
 	// Settings are files and folders that can switch hooks off. One that is not
 	// absolute counts under any folder.
 	Settings []string
+	// Environment is the agent's, as NAME=value. Its shell is taken to have the same.
+	Environment []string
 
 	Policy     policy.Policy
 	NoRules    bool                   // the policy says only what a command's effect is
@@ -126,10 +128,12 @@ func (t *trial) line(folder string, a hook.Action) {
 	if strings.Contains(a.Command, "--show-toplevel") {
 		outputs["git rev-parse --show-toplevel"] = filepath.ToSlash(project())
 	}
-	line := shell.Parse(a.Command, shell.Start{
-		PowerShell: a.PowerShell, Dir: filepath.ToSlash(t.absolute(folder, a.Dir)), Outputs: outputs,
-		Variables: map[string]string{"HOME": filepath.ToSlash(t.UserHome), "OUTRIGGER_HOME": filepath.ToSlash(t.Home)},
-	})
+	variables := map[string]string{"HOME": filepath.ToSlash(t.UserHome), "OUTRIGGER_HOME": filepath.ToSlash(t.Home)}
+	mentioned := t.secretVariables(func(name string) bool { return strings.Contains(a.Command, name) })
+	for _, pair := range mentioned {
+		variables[nameOf(pair)] = standIn(nameOf(pair))
+	}
+	line := shell.Parse(a.Command, shell.Start{PowerShell: a.PowerShell, Dir: filepath.ToSlash(t.absolute(folder, a.Dir)), Outputs: outputs, Variables: variables})
 	judge := t.Policy.At(&policy.Place{Home: t.UserHome, Temporary: os.TempDir(), Locate: t.locate, Project: project})
 	for i := range line.Commands {
 		c := &line.Commands[i]
@@ -138,6 +142,7 @@ func (t *trial) line(folder string, a hook.Action) {
 			effect = t.ours(c)
 		}
 		t.command(c, effect)
+		t.printsVariables(line.Commands[i:], mentioned)
 		if len(c.Writes) > 0 && effect < policy.Changes {
 			effect, c = policy.Changes, &shell.Command{Words: []string{">", c.Writes[0]}}
 		}

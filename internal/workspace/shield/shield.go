@@ -52,6 +52,9 @@ func Credential(file string) bool {
 		name = name[:stream]
 	}
 	name = strings.TrimRight(name, ". ")
+	if name == "environ" && strings.HasPrefix(file, "/proc/") { // the server's holds the providers' keys
+		return true
+	}
 	whole := "/" + file + "/"
 	hidden := strings.Contains(whole, "/.") // as most places are, and few paths
 	if slices.ContainsFunc(places, func(place string) bool { return (hidden || place[1] != '.') && strings.Contains(whole, place) }) {
