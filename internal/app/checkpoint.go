@@ -19,7 +19,7 @@ func (l *Local) checkpointFeature() feature {
 			}, l.checkpointsTool),
 			tool.Declare(tool.Tool{
 				Name: "restore", Effect: tool.Writes, Rare: true, Feature: "checkpoints",
-				Description: "Put files back as they were at a checkpoint, or revert one hunk. The present state is saved first. " +
+				Description: "Undo changes: put files back as they were at a checkpoint, or revert one hunk. The present state is saved first. " +
 					"A checkpoint also reverts the user's later edits, so preview it.",
 			}, l.restoreTool),
 		},

@@ -30,7 +30,7 @@ func (s *scanner) operator(at int) {
 		s.pair(start)
 	}
 	holds := s.announces(name)
-	if holds == nothing {
+	if holds == nothing || strings.HasSuffix(s.text[:at], "--- PASS") { // a Go test's result
 		return
 	}
 	form := setting

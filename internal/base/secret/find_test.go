@@ -131,6 +131,7 @@ func TestLeavesOrdinaryCodeAlone(t *testing.T) {
 	for _, text := range []string{
 		`password = request.form["password"]`,
 		`password: string;`,
+		"    --- PASS: TestParseIPv6Zone/x9QzK4mWb7 (0.00s)\n--- PASS: TestKeel2\n",
 		`Password: cfg.Database.Password,`,
 		`password = getPassword2()`,
 		`password = newPassword2`,

@@ -26,7 +26,9 @@ import (
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/ledger"
 	"outrigger/internal/gateway/provider"
+	"outrigger/internal/gateway/recall"
 	"outrigger/internal/gateway/route"
+	"outrigger/internal/gateway/trim"
 	"outrigger/internal/scripted"
 )
 
@@ -75,7 +77,11 @@ func run(t *testing.T, s setup, test func(r *rig)) {
 		router, err := route.Open(route.Options{Path: filepath.Join(home, "route.db"), Catalog: models, Providers: providers, Ledger: r.ledger, Log: log})
 		r.check(err)
 		defer router.Close()
-		g := gateway.New(gateway.Options{Router: router, Providers: providers, Catalog: models, Masker: secret.NewMasker([]byte("key")), Log: log})
+		originals, err := recall.Open(home)
+		r.check(err)
+		defer originals.Close()
+		trimmer := trim.New(func() (*recall.Store, error) { return originals, nil }, []byte("key"))
+		g := gateway.New(gateway.Options{Router: router, Providers: providers, Catalog: models, Masker: secret.NewMasker([]byte("key")), Trimmer: trimmer, Log: log})
 		r.handler = api.New(api.Options{Gateway: g, Router: router, Catalog: models, Log: log})
 		test(r)
 	})

@@ -3,10 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
-
-	"golang.org/x/term"
 
 	"outrigger/internal/workspace/checkpoint"
 	"outrigger/internal/workspace/tree"
@@ -70,18 +67,7 @@ func (p *program) writeDiff(w io.Writer, diff *checkpoint.Diff) {
 	writeChanges(w, diff.Changes)
 	writeSkips(w, "Cannot be compared:", diff.Skipped)
 	for _, c := range diff.Changes {
-		p.writePatch(w, c.Patch)
-	}
-}
-
-// writePatch gives a pipe the exact bytes, and a terminal nothing that it would obey.
-func (p *program) writePatch(w io.Writer, patch string) {
-	if f, ok := p.stdout.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
-		fmt.Fprint(w, patch)
-		return
-	}
-	for line := range strings.Lines(patch) {
-		fmt.Fprintln(w, plain(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+		p.writeExact(w, c.Patch)
 	}
 }
 
@@ -102,7 +88,7 @@ func (p *program) writeHunks(w io.Writer, hunks []checkpoint.Hunk, lines bool) {
 		row := []string{h.ID, place, fmt.Sprintf("-%d +%d", h.Removed, h.Added), h.Turn, tool, h.Call, h.Doubt}
 		if rows = append(rows, row); lines {
 			table(w, [][]string{row})
-			p.writePatch(w, h.Patch)
+			p.writeExact(w, h.Patch)
 		}
 	}
 	if !lines {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 	"golang.org/x/text/width"
 )
 
@@ -58,6 +60,17 @@ func plain(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// writeExact gives a pipe the exact bytes, and a terminal nothing that it would obey.
+func (p *program) writeExact(w io.Writer, text string) {
+	if f, ok := p.stdout.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+		fmt.Fprint(w, text)
+		return
+	}
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(w, plain(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+	}
 }
 
 // table writes rows in aligned columns, every cell as [plain] text. A heading is

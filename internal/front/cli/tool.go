@@ -69,9 +69,7 @@ func (p *program) toolCallCommand() *cobra.Command {
 				return err
 			}
 			return p.print(map[string]string{"text": text}, func(w io.Writer) {
-				for line := range strings.Lines(text) {
-					fmt.Fprintln(w, plain(strings.TrimSuffix(line, "\n")))
-				}
+				p.writeExact(w, strings.TrimSuffix(text, "\n")+"\n")
 			})
 		}),
 	}
