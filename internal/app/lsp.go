@@ -72,6 +72,8 @@ func (l *Local) lspTool(ctx context.Context, caller tool.Caller, in lspInput) (s
 	}
 	if text, err = l.listSpots(q.Root, answer.Spots, mostOnRequest); text == "" {
 		text = name + " reports none."
+	} else if in.Action == lsp.Diagnostics && answer.Spots[0].File != q.Files[0] {
+		text = name + " reports none in this file, though these errors elsewhere may hide some:\n" + text
 	}
 	return text, err
 }

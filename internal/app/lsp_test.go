@@ -53,7 +53,7 @@ func TestWhoIsAskedOfAnEditAndWhatIsShown(t *testing.T) {
 		t.Errorf("a host with its own servers got %q", got)
 	}
 	for path, want := range map[string]string{
-		"a.rs": "outrigger trust", "a.py": "pyright-langserver is not on the PATH", "a.txt": "no language server is known",
+		"a.rs": "outrigger trust", "a.py": "basedpyright-langserver is not on the PATH", "a.txt": "no language server is known",
 		"link.go": "holds credentials", bin + "/outside.go": "outside the project",
 	} {
 		_, err := l.lspTool(t.Context(), tool.Caller{Folder: root}, lspInput{Action: lsp.Diagnostics, Path: path})

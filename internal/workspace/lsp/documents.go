@@ -49,7 +49,8 @@ func (s *session) sync(ctx context.Context, q *Question) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range q.Files { // the most recently used come last
+	s.settled = s.settled && !stirred // a deletion sends no text, and yet has its errors
+	for _, file := range q.Files {    // the most recently used come last
 		d := &document{file: file}
 		if i := slices.IndexFunc(s.open, func(d *document) bool { return d.file == file }); i >= 0 {
 			d = s.open[i]

@@ -232,3 +232,30 @@ func TestLocate(t *testing.T) {
 		t.Error("a line past the end was found")
 	}
 }
+
+func TestAFileIsNotCalledCleanWhileOthersHaveErrors(t *testing.T) {
+	p := newProject(t, &Pool{})
+	p.wantErrors("punctual", "")
+	p.write("go.mod", "bad module\n")
+	p.wantErrors("punctual", "", "go.mod:1 bad module")
+}
+
+func TestAnEditThatOnlyDeletesIsWaitedFor(t *testing.T) {
+	p := newProject(t, &Pool{})
+	if err := os.Remove(filepath.Join(p.root, "a.go")); err != nil {
+		t.Fatal(err)
+	}
+	p.wantErrors("punctual", "one")
+	p.write("0.go", "bad sail\n")
+	p.wantErrors("punctual", "one", "0.go:1 bad sail")
+}
+
+func TestAServerThatWeEndHasNotFailed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, &Pool{})
+	p.ask("deaf", Question{Action: Diagnostics, Patience: time.Millisecond})
+	slices.Collect(maps.Values(p.pool.sessions))[0].end()
+	if got := p.ask("deaf", Question{Action: Diagnostics, Patience: 2 * grace}); !got.Busy {
+		t.Errorf("got %+v", got)
+	}
+}

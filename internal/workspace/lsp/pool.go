@@ -88,6 +88,9 @@ func (p *Pool) Ask(ctx context.Context, q Question) (Answer, error) {
 		case <-ctx.Done():
 			return Answer{Busy: true}, nil
 		case <-s.over:
+			if errors.Is(s.failed, context.Canceled) { // we ended it, and the next question starts another
+				return Answer{Busy: true}, nil
+			}
 			return Answer{Failure: fmt.Sprintf("%s failed: %v", filepath.Base(q.Server.Program), s.failed), Known: s.mourned.Swap(true)}, nil
 		}
 	}

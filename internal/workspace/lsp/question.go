@@ -34,7 +34,8 @@ type Question struct {
 	Action Action
 	Files  []string // absolute, without links; only Diagnostics takes several
 	At     Position // for the other actions
-	// Listener, if set, is told each error once, and also those in other files.
+	// Listener, if set, is told each error once, and also those in other files. Without
+	// one, those are given only if the files have none.
 	Listener string
 	Patience time.Duration // how long the asker waits; the server works on
 }
@@ -176,6 +177,9 @@ func (s *session) news(q *Question, all []Spot) []Spot {
 		}
 	}
 	if q.Listener == "" {
+		if own == nil { // an error elsewhere, as in a manifest, may have kept it from looking
+			return others
+		}
 		return own
 	}
 	if told == nil && len(s.told) == mostListeners {

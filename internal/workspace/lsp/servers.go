@@ -27,8 +27,9 @@ func Servers() []Server {
 	return []Server{
 		// By default gopls reports an edit's errors in two rounds, a second apart.
 		{Program: "gopls", Punctual: true, Languages: map[string]string{".go": "go"}, Options: map[string]any{"diagnosticsDelay": "0s"}},
-		{Program: "basedpyright-langserver", Args: stdio, Punctual: true, Languages: python},
 		{Program: "pyright-langserver", Args: stdio, Punctual: true, Languages: python},
+		// It runs the interpreter in a project's .venv.
+		{Program: "basedpyright-langserver", Args: stdio, RunsProject: true, Punctual: true, Languages: python},
 		// The background index would be written into the project.
 		{Program: "clangd", Args: []string{"--background-index=false"}, Punctual: true, Languages: map[string]string{
 			".c": "c", ".h": "c", ".cc": "cpp", ".cpp": "cpp", ".cxx": "cpp", ".hh": "cpp", ".hpp": "cpp",
