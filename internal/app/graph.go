@@ -36,12 +36,16 @@ func (l *Local) project(folder string, o *index.Options) (*graph.Project, error)
 		return nil, errors.New("the code graph needs to know the project's folder, and none was given")
 	}
 	root, err := tree.Root(folder)
-	if err == nil {
-		o.Shielded, err = l.Shielded(root)
-	}
 	if err != nil {
 		return nil, err
 	}
+	shielded, err := l.Shielded(root)
+	if err != nil {
+		return nil, err
+	}
+	// A rule may name the root, or a folder above it.
+	above := filepath.ToSlash(root) + "/"
+	o.Shielded = func(path string) bool { return shielded(above + path) }
 	return part(l, "graph of "+root, func() (*graph.Project, error) { return graph.Open(l.Home, root) })
 }
 

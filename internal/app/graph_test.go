@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/syntax"
+	"outrigger/internal/base/tool"
+	"outrigger/internal/workspace/graph"
 )
 
 func TestTheMapIsMadeInTheBackgroundAndSentOnce(t *testing.T) {
@@ -66,5 +69,27 @@ func TestTheMapIsMadeInTheBackgroundAndSentOnce(t *testing.T) {
 		write("a.py", "def connect(token='ghp_"+"R8xK2mQ9vL4nB7cT1wZ5yH3jF6dS0aG8pE2u'): pass\n")
 		refresh()
 		expect(hook.Start, "c", "def connect(token='…')", 4)
+	}
+}
+
+func TestTheGraphJudgesAFileByItsWholePath(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	top, _ := filepath.EvalSymlinks(t.TempDir())
+	l := NewLocal(filepath.Join(top, "work", "home"))
+	defer l.Close()
+	for file, content := range map[string]string{
+		"work/open.go": "package p\nfunc Recipe() { apples() }\n", "work/home/own.go": "package p\nfunc Recipe() { plums() }\n",
+		".ssh/tools/key.go": "package p\nfunc Recipe() { plums() }\n",
+	} {
+		file = filepath.Join(top, file)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for folder, want := range map[string]string{"work": "apples", ".ssh/tools": "Nothing matches"} {
+		got, err := l.graphTool(t.Context(), tool.Caller{Folder: filepath.Join(top, folder)}, graph.Question{Kind: "explore", Query: "Recipe"})
+		if err != nil || !strings.Contains(got, want) || strings.Contains(got, "plums") {
+			t.Errorf("in %s: %q, %v", folder, got, err)
+		}
 	}
 }

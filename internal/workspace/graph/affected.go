@@ -44,8 +44,12 @@ func (g *Graph) contents(s Symbol) (nodes []int32) {
 	if s.Kind > syntax.Package {
 		return g.withMembers(s.node)
 	}
-	for _, f := range g.files {
-		if f.path == s.Path || s.Kind == syntax.Package && isGo(f.path) && path.Dir(f.path) == s.Path {
+	files := g.files
+	if s.Kind == syntax.Source {
+		files = files[g.nodes[s.node].file:][:1]
+	}
+	for _, f := range files {
+		if f.path == s.Path || isGo(f.path) && path.Dir(f.path) == s.Path {
 			for n := f.first; n < f.past; n++ {
 				nodes = append(nodes, n)
 			}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -105,52 +103,6 @@ func (g *Graph) ViewOf(folder string, q Question) (View, error) {
 		return View{}, fmt.Errorf("%d symbols are called %s: name one by its place, such as %s or %s", len(found), q.Query, found[0].Ref(), found[1].Ref())
 	}
 	return g.Neighbourhood(found[0], cmp.Or(q.Depth, 2), most), nil
-}
-
-// findFrom is Find, where a path may also start from a folder.
-func (g *Graph) findFrom(folder, ref string) ([]Symbol, error) {
-	file, _, _ := strings.Cut(ref, ":")
-	if strings.ContainsAny(file, `./\`) && exists(filepath.Join(folder, file)) {
-		ref = g.clean(filepath.Join(folder, file)) + ref[len(file):]
-	}
-	return g.Find(ref)
-}
-
-func exists(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
-}
-
-// findAll finds all that a question names. A file that exists, and that the graph does
-// not hold, is no mistake.
-func (g *Graph) findAll(folder string, q Question) (all []Symbol, unknown []string, err error) {
-	for i, ref := range append([]string{q.Query}, q.Targets...) {
-		if i == 0 && ref == "" {
-			continue
-		}
-		found, err := g.findFrom(folder, ref)
-		if err == nil {
-			all = append(all, found...)
-			continue
-		}
-		dir := ref
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(folder, ref)
-		}
-		if ref == "" || !exists(dir) && !exists(filepath.Join(g.index.Root, ref)) {
-			return nil, nil, err
-		}
-		before, prefix := len(all), strings.TrimPrefix(g.clean(dir)+"/", "./")
-		for _, f := range g.files {
-			if strings.HasPrefix(f.path, prefix) && f.id != 0 && f.past > f.first {
-				all = append(all, g.symbol(f.first))
-			}
-		}
-		if len(all) == before {
-			unknown = append(unknown, ref)
-		}
-	}
-	return all, unknown, nil
 }
 
 func (g *Graph) askAffected(folder string, q Question) (Impact, error) {

@@ -200,7 +200,7 @@ func TestNamesStayTextInDrawings(t *testing.T) {
 	v := View{Nodes: []ViewNode{{Symbol: Symbol{Path: "x\"]; <b>`a`\n*\\"}}, {}}, Arrows: []Arrow{{To: 1, Guessed: true}}}
 	for format, want := range map[string]string{
 		"mermaid": "flowchart LR\n  n0[\"x#34;#93;#59; #60;b#62;#96;a#96;#10;#42;#92;\"]\n  n1[\"\"]\n  n0 -.->|calls| n1\n",
-		"dot": "digraph code {\n  rankdir=LR;\n  node [shape=box];\n  n0 [label=\"x&#34;&#93;&#59; &#60;b&#62;&#96;a&#96;&#10;&#42;&#92;\"];\n" +
+		"dot": "digraph code {\n  rankdir=LR;\n  node [shape=box];\n  n0 [label=\"x&#34;&#93;&#59; &#60;b&#62;&#96;a&#96;&#10;&#42;&#92;&#92;\"];\n" +
 			"  n1 [label=\"\"];\n  n0 -> n1 [label=calls, style=dashed];\n}\n",
 	} {
 		if got, err := v.Draw(format); got != want || err != nil {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"outrigger/internal/base/syntax"
 	"outrigger/internal/workspace/graph/index"
@@ -64,8 +65,10 @@ func build(x *index.Index, generation int64, outlines []index.Outline) *Graph {
 		return -1
 	})
 	g.addImplementations()
-	g.in = group(len(g.nodes), len(g.edges), func(i int) int32 { return g.edges[i].to })
+	var beside sync.WaitGroup
+	beside.Go(func() { g.in = group(len(g.nodes), len(g.edges), func(i int) int32 { return g.edges[i].to }) })
 	g.out = group(len(g.nodes), len(g.edges), func(i int) int32 { return g.edges[i].from })
+	beside.Wait()
 	return g
 }
 

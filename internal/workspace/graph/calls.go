@@ -58,35 +58,44 @@ func (g *Graph) Callees(s Symbol, depth int) []Link {
 
 // spread goes breadth first from a node. At each depth, sure calls from outside tests come first.
 func (g *Graph) spread(start int32, depth int, neighbours func(n int32, visit func(other, via int32, e edge))) []Link {
+	type step struct {
+		other, via int32
+		edge       edge
+		remoteness int32
+	}
+	var found []step
 	links, seen, level := []Link{}, map[int32]bool{}, []int32{start}
 	for d := 1; d <= depth && len(level) > 0; d++ {
-		var found []Link
+		found = found[:0]
 		for _, n := range level {
 			neighbours(n, func(other, via int32, e edge) {
-				l := g.link(other, e, d)
-				if via != start {
-					l.Via = g.symbol(via).Qualified()
+				if !seen[other] {
+					found = append(found, step{other, via, e, rank(e.relation != syntax.Calls, via != start, g.fileOf(other).test, e.guessed)})
 				}
-				found = append(found, l)
 			})
 		}
-		slices.SortStableFunc(found, func(a, b Link) int { return cmp.Compare(g.remoteness(a), g.remoteness(b)) })
-		level = nil
-		for _, l := range found {
-			if !seen[l.node] {
-				seen[l.node], links = true, append(links, l)
-				if l.node != start {
-					level = append(level, l.node)
-				}
+		slices.SortStableFunc(found, func(a, b step) int { return cmp.Compare(a.remoteness, b.remoteness) })
+		links, level = slices.Grow(links, len(found)), nil
+		for _, s := range found {
+			if seen[s.other] {
+				continue
+			}
+			l := g.link(s.other, s.edge, d)
+			if s.via != start {
+				l.Via = g.symbol(s.via).Qualified()
+			}
+			if seen[s.other], links = true, append(links, l); s.other != start {
+				level = append(level, s.other)
 			}
 		}
 	}
 	return links
 }
 
-func (g *Graph) remoteness(l Link) (n int) {
-	for _, worse := range []bool{l.Relation != syntax.Calls, l.Via != "", g.fileOf(l.node).test, l.Guessed} {
-		if n *= 2; worse {
+// rank orders by faults, the gravest first.
+func rank(faults ...bool) (n int32) {
+	for _, fault := range faults {
+		if n *= 2; fault {
 			n++
 		}
 	}

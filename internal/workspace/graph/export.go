@@ -65,7 +65,8 @@ func (v View) dot() string {
 	var w strings.Builder
 	w.WriteString("digraph code {\n  rankdir=LR;\n  node [shape=box];\n")
 	for i, n := range v.Nodes {
-		fmt.Fprintf(&w, "  n%d [label=\"%s\"];\n", i, escaped(n.label(), dotEntity))
+		// Graphviz looks for its own escapes after it has read the entities.
+		fmt.Fprintf(&w, "  n%d [label=\"%s\"];\n", i, escaped(strings.ReplaceAll(n.label(), `\`, `\\`), dotEntity))
 	}
 	for _, a := range v.Arrows {
 		style := "solid"

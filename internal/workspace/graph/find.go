@@ -18,7 +18,10 @@ import (
 func (g *Graph) clean(file string) string {
 	if filepath.IsAbs(file) {
 		if resolved, err := filepath.EvalSymlinks(file); err == nil {
-			file = resolved
+			// A link that leads out keeps its own name, under which it is listed as skipped.
+			if _, inside := tree.Within(g.index.Root, resolved); inside || resolved == g.index.Root {
+				file = resolved
+			}
 		}
 		if within, ok := tree.Within(g.index.Root, file); ok {
 			file = within

@@ -5,6 +5,7 @@ package graph
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -132,4 +133,4 @@ func (g *Graph) withMembers(nodes ...int32) []int32 {
 
 func (g *Graph) fileOf(n int32) *file { return &g.files[g.nodes[n].file] }
 
-func isGo(file string) bool { return strings.HasSuffix(file, ".go") }
+func isGo(file string) bool { return strings.EqualFold(path.Ext(file), ".go") }

@@ -2,6 +2,8 @@ package graph
 
 import (
 	"context"
+	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+	"modernc.org/sqlite"
 
 	"outrigger/internal/base/store"
 	"outrigger/internal/base/syntax"
@@ -86,18 +89,23 @@ function loops(x: A, c: C) { missing(); x[0][0].m(); c.m(); a.m(); r.m(); return
 // The test binary stands in for another Outrigger process. With a point to die at, it
 // kills itself there.
 func TestMain(m *testing.M) {
+	dieAt := func(point any) {
+		if fmt.Sprint(point) == os.Getenv("GRAPH_TEST_DIE_AT") {
+			self, _ := os.FindProcess(os.Getpid())
+			_ = self.Kill()
+		}
+	}
+	sqlite.MustRegisterScalarFunction("die_at", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		dieAt(args[0])
+		return true, nil
+	})
 	home, root, ok := strings.Cut(os.Getenv("GRAPH_TEST_INDEX"), string(os.PathListSeparator))
 	if !ok {
 		os.Exit(m.Run())
 	}
 	p, err := Open(home, root)
 	if o := unshielded; err == nil {
-		o.Progress = func(done, _ int) {
-			if fmt.Sprint(done) == os.Getenv("GRAPH_TEST_DIE_AT") {
-				self, _ := os.FindProcess(os.Getpid())
-				_ = self.Kill()
-			}
-		}
+		o.Progress = func(done, _ int) { dieAt(done) }
 		_, err = p.Sync(context.Background(), o)
 	}
 	if err != nil {
@@ -106,7 +114,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func (r *rig) another(dieAt int) *exec.Cmd {
+func (r *rig) another(dieAt any) *exec.Cmd {
 	cmd := exec.Command(os.Args[0])
 	cmd.Env = append(os.Environ(), "GRAPH_TEST_INDEX="+r.home+string(os.PathListSeparator)+r.Root, fmt.Sprint("GRAPH_TEST_DIE_AT=", dieAt))
 	return cmd
@@ -159,6 +167,42 @@ func TestAKilledProcessLeavesAUsableIndex(t *testing.T) {
 			t.Fatalf("it was not killed: %v: %s", err, out)
 		}
 		r.wantChain(name)
+	}
+}
+
+func TestAProcessKilledAsItWritesLeavesTheLastState(t *testing.T) {
+	r := newRig(t, "")
+	r.writeChain("first")
+	r.sync()
+	// The ballast outgrows SQLite's cache, so that half a transaction is on the disk.
+	const ballast = 4 << 20
+	db, err := sql.Open("sqlite", r.Path)
+	r.must(err)
+	defer db.Close()
+	_, err = db.Exec(fmt.Sprintf(`CREATE TABLE ballast (weight BLOB);
+		CREATE TRIGGER halfway AFTER INSERT ON outlines WHEN new.id = %d BEGIN INSERT INTO ballast VALUES (zeroblob(%d)); SELECT die_at('halfway'); END;
+		CREATE TRIGGER lastly AFTER UPDATE ON state BEGIN SELECT die_at('lastly'); END`, chainFiles/2, ballast))
+	r.must(err)
+	all := func(edge) bool { return true }
+	for _, at := range []string{"halfway", "lastly"} {
+		before := listing(r.graph(), all)
+		_, err = db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
+		r.must(err)
+		r.writeChain(at)
+		cmd := r.another(at)
+		if out, err := cmd.CombinedOutput(); err == nil || cmd.ProcessState.ExitCode() == 3 {
+			t.Fatalf("it was not killed %s: %v: %s", at, err, out)
+		}
+		if log, err := os.Stat(r.Path + "-wal"); err != nil || log.Size() < ballast/4 {
+			t.Fatalf("killed %s, it had written nothing (%v)", at, err)
+		}
+		r.last = nil
+		g, err := r.stored(t.Context())
+		r.must(err)
+		if diff := cmp.Diff(before, listing(g, all)); diff != "" {
+			t.Errorf("killed %s: %s", at, diff)
+		}
+		r.wantChain(at)
 	}
 }
 
