@@ -4,7 +4,10 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"strconv"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 func (r goReader) appendStubs(stubs []GoStub, decl ast.Decl) []GoStub {
@@ -18,18 +21,18 @@ func (r goReader) appendStubs(stubs []GoStub, decl ast.Decl) []GoStub {
 		for _, spec := range decl.Specs {
 			switch spec := spec.(type) {
 			case *ast.TypeSpec:
-				stubs = append(stubs, GoStub{"type " + r.hollow(spec), usable(spec.Name)})
+				stubs = append(stubs, GoStub{"type " + r.hollow(spec, false), usable(spec.Name)})
 			case *ast.ValueSpec:
 				names := usable(spec.Names...)
 				if constants = append(constants, names...); decl.Tok == token.VAR {
-					stubs = append(stubs, GoStub{"var " + r.hollow(spec), names})
+					stubs = append(stubs, GoStub{"var " + r.hollow(spec, false), names})
 				}
 			}
 		}
 		if decl.Tok == token.CONST { // whole, since each takes after the one before
 			specs := make([]string, len(decl.Specs))
 			for i, spec := range decl.Specs {
-				specs[i] = r.hollow(spec)
+				specs[i] = r.hollow(spec, true)
 			}
 			stubs = append(stubs, GoStub{"const (\n" + strings.Join(specs, "\n") + "\n)", constants})
 		}
@@ -54,8 +57,9 @@ func parses(stub GoStub) bool {
 }
 
 // hollow returns the text of a node without what no type depends on. No string is
-// kept, since it may be a secret.
-func (r goReader) hollow(n ast.Node) string {
+// kept, since it may be a secret. A constant's leaves a digest, because the checker skips
+// the entries of a map whose keys seem the same.
+func (r goReader) hollow(n ast.Node, constant bool) string {
 	var text strings.Builder
 	at := n.Pos()
 	cut := func(from, to token.Pos, with string) bool {
@@ -70,7 +74,9 @@ func (r goReader) hollow(n ast.Node) string {
 		case *ast.CommentGroup:
 			return inner.End() > n.End() || cut(inner.Pos(), inner.End(), "")
 		case *ast.BasicLit:
-			if inner.Kind == token.STRING { // an array's length may be that of a string, and must stay valid
+			if inner.Kind == token.STRING && constant {
+				return cut(inner.Pos(), inner.End(), `"`+strconv.FormatUint(xxhash.Sum64String(inner.Value), 36)+`"`)
+			} else if inner.Kind == token.STRING { // an array's length may be that of a string, and must stay valid
 				return cut(inner.Pos(), inner.End(), `" "`)
 			}
 		case *ast.FuncLit:

@@ -86,6 +86,28 @@ function loops(x: A, c: C) { missing(); x[0][0].m(); c.m(); a.m(); r.m(); return
 	}
 }
 
+func TestAmongManyBrokenGoFilesEachIsLinkedAlone(t *testing.T) {
+	const most = 32
+	r := newRig(t, "-- good.go --\npackage p\nfunc good() {}\n")
+	broken := func(i int) {
+		r.write(fmt.Sprintf("f%d.go", i), fmt.Sprintf("package p\nfunc f%d() { good(); f%[1]d( }\n", i))
+	}
+	expect := func(edges int) {
+		t.Helper()
+		if got := r.graph().Status().Edges; got != edges {
+			t.Errorf("got %d edges, want %d", got, edges)
+		}
+	}
+	for i := range most {
+		broken(i)
+	}
+	expect(2 * most)
+	broken(most)
+	expect(most + 1)
+	r.write("f0.go", "package p\n")
+	expect(2 * most)
+}
+
 // The test binary stands in for another Outrigger process. With a point to die at, it
 // kills itself there.
 func TestMain(m *testing.M) {

@@ -49,3 +49,29 @@ func TestLanguages(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryValueOfAGoMapIsLinked(t *testing.T) {
+	const table = `package p
+import "net/http"
+type Named map[string]int
+type Row struct{ n int }
+var named = Named{first: a(), second: b()}
+var rows = map[string]Row{http.MethodGet: {n: c()}, "plain": {d()}}
+`
+	r := newRig(t, "-- table.go --\n"+table+`-- rest.go --
+package p
+const first, second = "1", "2"
+func a() int; func b() int; func c() int; func d() int
+`)
+	const want = `named table.go:5 calls a rest.go:3
+named table.go:5 calls b rest.go:3
+rows table.go:6 calls d rest.go:3
+rows table.go:6 calls c rest.go:3
+`
+	for range 2 { // the second time, the constants come from a stub
+		if got := listing(r.graph(), func(e edge) bool { return e.relation == syntax.Calls }); got != want {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
+		r.write("table.go", table+"// edited\n")
+	}
+}

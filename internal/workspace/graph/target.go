@@ -49,7 +49,7 @@ func (g *Graph) findAll(folder string, q Question) (all []Symbol, unknown []stri
 				return nil, nil, err
 			}
 		} else if under := g.filesUnder(places[at]); under != nil { // a declaration of the very same name may be meant too
-			found = append(under, slices.DeleteFunc(found, func(s Symbol) bool { return s.Kind <= syntax.Package || s.Name != ref })...)
+			found = slices.Concat(under, slices.DeleteFunc(found, func(s Symbol) bool { return s.Kind <= syntax.Package || s.Name != ref }))
 		}
 		if all = append(all, found...); len(found) == 0 {
 			unknown = append(unknown, ref)

@@ -23,7 +23,7 @@ const MostFiles = 100_000
 
 // edition names whatever decides how a file is read and linked. Raise its number with any
 // change to that, and every index is built anew.
-func edition() string { return fmt.Sprint(1, runtime.GOOS, runtime.GOARCH, syntax.HasGrammars) }
+func edition() string { return fmt.Sprint(2, runtime.GOOS, runtime.GOARCH, syntax.HasGrammars) }
 
 // Options adjust a sync.
 type Options struct {

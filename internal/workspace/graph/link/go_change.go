@@ -21,6 +21,9 @@ func (w *goWorld) outdated(changes []Change, needs map[string]Needs, changed map
 	for _, c := range changes {
 		if c.unit().isGo() {
 			changed[askGoCycle] = true
+			if (c.Old != nil && c.Old.Broken) != (c.New != nil && c.New.Broken) {
+				changed[askGoBroken.with(path.Dir(c.unit().Path))] = true
+			}
 			differing := map[Key]bool{}
 			differences(w.answers(c.Old), w.answers(c.New), differing)
 			if displaces := w.displaces(c, needs); displaces || len(differing) > 0 {

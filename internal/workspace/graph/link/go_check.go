@@ -29,6 +29,35 @@ func (w *goWorld) parse(file string, source []byte) (*ast.File, []syntax.GoDecl,
 	return tree, found, ids
 }
 
+// exposeMapValues makes the checker look at the values of map literals. It skips one whose
+// key it cannot make out, such as a library's constant, but it looks at every key. So the
+// values move into one more key, as a slice.
+func exposeMapValues(tree *ast.File) {
+	ast.Inspect(tree, func(n ast.Node) bool {
+		literal, ok := n.(*ast.CompositeLit)
+		if !ok {
+			return true
+		}
+		mapType, ok := literal.Type.(*ast.MapType)
+		if !ok {
+			return true
+		}
+		nothing := &ast.BadExpr{From: literal.Rbrace, To: literal.Rbrace}
+		values := &ast.CompositeLit{Type: &ast.ArrayType{Lbrack: literal.Lbrace, Elt: mapType.Value}, Lbrace: literal.Lbrace, Rbrace: literal.Rbrace}
+		for _, element := range literal.Elts {
+			if entry, ok := element.(*ast.KeyValueExpr); ok {
+				if _, plain := entry.Key.(*ast.BasicLit); !plain {
+					values.Elts, entry.Value = append(values.Elts, entry.Value), nothing
+				}
+			}
+		}
+		if values.Elts != nil {
+			literal.Elts = append(literal.Elts, &ast.KeyValueExpr{Key: values, Value: nothing})
+		}
+		return true
+	})
+}
+
 func (w *goWorld) forget(tree *ast.File) {
 	file := w.fset.File(tree.FileStart)
 	w.ids.Delete(file)

@@ -14,7 +14,7 @@ import (
 // A goBatch is files of one package and one build, which are checked together.
 type goBatch struct {
 	build build
-	alone bool // no build includes its file
+	alone bool // no build includes its file, or that is one of too many broken ones
 	files []*goFile
 	lines int32
 }
@@ -26,6 +26,13 @@ func (b *goBatch) sees(f *goFile) bool {
 // batches groups the wanted files of a folder.
 func batches(folder *goFolder, wanted []string) (all []*goBatch) {
 	const mostLines = 60_000 // bounds the memory of syntax trees
+	const mostBroken = 32    // each costs a check of its package
+	broken := 0
+	for _, f := range folder.files() {
+		if f.Broken {
+			broken++
+		}
+	}
 	for _, f := range folder.files() {
 		if _, ok := slices.BinarySearch(wanted, f.Path); !ok {
 			continue
@@ -33,11 +40,11 @@ func batches(folder *goFolder, wanted []string) (all []*goBatch) {
 		b, included := buildFor(f.condition)
 		i := slices.IndexFunc(all, func(batch *goBatch) bool {
 			first := batch.files[0] // a broken file is seen by others only as its stub
-			return included && !batch.alone && batch.build == b && batch.lines < mostLines &&
-				first.Go.Package == f.Go.Package && first.test == f.test && !first.Broken && !f.Broken
+			return included && !f.Broken && !batch.alone && batch.build == b && batch.lines < mostLines &&
+				first.Go.Package == f.Go.Package && first.test == f.test && !first.Broken
 		})
 		if i < 0 {
-			i, all = len(all), append(all, &goBatch{build: b, alone: !included})
+			i, all = len(all), append(all, &goBatch{build: b, alone: !included || f.Broken && broken > mostBroken})
 		}
 		all[i].files, all[i].lines = append(all[i].files, f), all[i].lines+f.Decls[0].End
 	}
@@ -62,11 +69,17 @@ func (w *goWorld) link(dir string, wanted []string, done func(string, Result)) {
 		var trees []*ast.File
 		var readers []*goReader
 		var visible []*goFile
-		for _, f := range folder.files() {
-			if slices.Contains(batch.files, f) {
+		candidates, own := folder.files(), batch.files // in the same order
+		if batch.alone {
+			candidates = own
+		}
+		for _, f := range candidates {
+			if len(own) > 0 && own[0] == f {
+				own = own[1:]
 				if source := w.Source(f.Path); source != nil {
 					r := &goReader{goWorld: w, file: f, asked: map[Key]bool{askManifests.with("go.mod"): true}}
 					r.tree, r.decls, r.declIDs = w.parse(f.Path, source)
+					exposeMapValues(r.tree)
 					trees, readers, visible = append(trees, r.tree), append(readers, r), append(visible, f)
 					continue
 				}
@@ -91,6 +104,9 @@ func (w *goWorld) link(dir string, wanted []string, done func(string, Result)) {
 		for _, r := range readers {
 			if r.uses, r.hidden = info.Uses, hidden; nearCycle {
 				r.asked[askGoCycle] = true
+			}
+			if r.file.Broken {
+				r.asked[askGoBroken.with(dir)] = true
 			}
 			done(r.file.Path, r.read())
 		}

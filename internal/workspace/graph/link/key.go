@@ -47,6 +47,7 @@ const (
 	askImporters                // which Go files import this path?
 	askGoName                   // what do Go packages mean by this name?
 	askGoCycle                  // which Go imports form a cycle?
+	askGoBroken                 // how many Go files of this folder have syntax errors?
 )
 
 func (k Key) with(text string) Key { return k.mix(xxhash.Sum64String(text)) }

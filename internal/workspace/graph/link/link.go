@@ -12,6 +12,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -159,22 +160,27 @@ func (e *edges) add(edge Edge) {
 	e.list = append(e.list, edge)
 }
 
-// nearest returns up to most of the files, those in the folders closest to from first.
+// nearest returns up to most of some sorted files: from itself, and then those under each
+// folder around it, the closest first.
 func nearest(files []string, from string, most int) []string {
-	if len(files) > 1 {
-		files = slices.Clone(files)
-		slices.SortStableFunc(files, func(a, b string) int { return closeness(b, from) - closeness(a, from) })
+	if len(files) < 2 {
+		return files
 	}
-	return files[:min(len(files), most)]
-}
-
-func closeness(a, b string) int {
-	if a == b {
-		return len(a)
+	var found []string
+	take := func(more []string) { found = append(found, more[:min(len(more), most-len(found))]...) }
+	first, has := slices.BinarySearch(files, from)
+	past := first
+	if has {
+		past++
 	}
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
+	take(files[first:past])
+	for folder := from; folder != "" && len(found) < most; {
+		folder = folder[:strings.LastIndexByte(folder[:len(folder)-1], '/')+1]
+		start, _ := slices.BinarySearch(files, folder)
+		end := start + sort.Search(len(files)-start, func(i int) bool { return !strings.HasPrefix(files[start+i], folder) })
+		take(files[start:first])
+		take(files[past:end])
+		first, past = start, end
 	}
-	return strings.Count(a[:n], "/")
+	return found
 }
