@@ -25,7 +25,7 @@ func (p *pacer) rest(now time.Duration) time.Duration {
 	fast := now-p.lastRest < time.Duration(p.events)*frame/2
 	p.events, p.lastRest = 0, now
 	if fast && now > paceAfter && p.read < backlog {
-		return frame
+		return frame - time.Duration(time.Now().UnixNano())%frame // all streams wake together
 	}
 	return 0
 }

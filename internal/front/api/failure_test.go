@@ -267,7 +267,9 @@ func TestAFastStreamIsFlushedOnceAFrame(t *testing.T) {
 				_, _ = io.WriteString(w, chunks("stop").Body)
 			}
 			r.want(len(r.talk(chat, "a/m", "go").ok().Text), 100)
-			r.want(delay, max(want-gap, 0))
+			if delay > want || delay < want/2 {
+				r.Errorf("events %v apart were left for up to %v", gap, delay)
+			}
 		})
 	}
 }
