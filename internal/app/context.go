@@ -58,6 +58,7 @@ func (l *Local) recall(ctx context.Context, _ tool.Caller, q recall.Query) (stri
 		return "", err
 	}
 	page, note, err := recall.Page(original, q)
+	page = recall.Labelled(page, original)
 	if note != "" {
 		page += "\n" + note
 	}

@@ -2,10 +2,12 @@ package recall
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"outrigger/internal/base/secret"
 	"outrigger/internal/gateway/condense"
 )
 
@@ -44,6 +46,35 @@ func Page(original string, q Query) (page, note string, err error) {
 		}
 	}
 	return page[:end], fmt.Sprintf("(%d more bytes: ask the same with offset %d)", len(page)-end, q.Offset+end), nil
+}
+
+// Labelled says where a page holds lines of a private key without its header, by which
+// alone masking knows them.
+func Labelled(page, original string) string {
+	if !strings.Contains(original, "PRIVATE KEY") {
+		return page
+	}
+	keyLines := func(text string) map[string]bool {
+		lines := map[string]bool{}
+		for _, found := range secret.Find(text) {
+			if found.Kind == secret.PrivateKey {
+				lines[text[found.Start:found.End]] = true
+			}
+		}
+		return lines
+	}
+	all, known := keyLines(original), keyLines(page)
+	var b strings.Builder
+	within := false
+	for line := range strings.Lines(page) {
+		bare := slices.ContainsFunc(strings.Fields(line), func(word string) bool { return all[word] && !known[word] })
+		if bare && !within {
+			b.WriteString("(these lines follow -----BEGIN PRIVATE KEY-----)\n")
+		}
+		within = bare
+		b.WriteString(line)
+	}
+	return b.String()
 }
 
 func choose(original string, q Query) (string, error) {
