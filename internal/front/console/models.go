@@ -67,7 +67,7 @@ func (c *Console) listing(r *http.Request) listing {
 	}
 	var rows []*admin.Model
 	for i, m := range models.Rows {
-		if filter.Admits(m) && !(m.Hidden && has("shown")) {
+		if filter.Admits(m) && (!m.Hidden || !has("shown")) {
 			rows = append(rows, &models.Rows[i])
 		}
 	}
