@@ -224,7 +224,7 @@ func TestDshWaitsOutACooldownAndCompactsOnOverflow(t *testing.T) {
 	w := newWorld(t, table).installDsh()
 	scriptSteps(p,
 		scripted.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"7"}}},
-		scripted.Reply{Text: strings.Repeat("Much to say. ", 3000), Calls: []scripted.Call{call("glob", object{"pattern": "*"})}},
+		scripted.Reply{Text: story(1000), Calls: []scripted.Call{call("glob", object{"pattern": "*"})}},
 		toolStep(call("glob", object{"pattern": "*.go"})),
 		scripted.Reply{Status: http.StatusBadRequest, Body: `{"error":{"code":"context_length_exceeded","message":"Too long."}}`},
 		scripted.Reply{Text: "The summary."},

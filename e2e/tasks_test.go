@@ -135,6 +135,15 @@ func TestAgentSwitchesModelAndProtocolMidConversation(t *testing.T) {
 	})
 }
 
+// story never repeats a sentence, since the gateway would stop a model that did.
+func story(sentences int) string {
+	var text strings.Builder
+	for day := range sentences {
+		fmt.Fprintf(&text, "The canoe crossed a lagoon, day %d. ", day)
+	}
+	return text.String()
+}
+
 func TestAgentCompactsOnOverflow(t *testing.T) {
 	const (
 		summary  = "A story about a canoe was told."
@@ -144,7 +153,7 @@ func TestAgentCompactsOnOverflow(t *testing.T) {
 	eachAgent(t, func(t *testing.T, a agent) {
 		p, table := startProvider(t, "only", dialect.Chat)
 		w := newWorld(t, table, "[features]\nsubagent_models = false").install(a)
-		history := strings.Repeat("The canoe crossed the lagoon at dawn. ", 3000) // agents keep a short one whole
+		history := story(3000) // agents keep a short one whole
 		p.Queue(scripted.Reply{Text: history}, scripted.Reply{Text: "Noted."}, scripted.Reply{Status: http.StatusBadRequest, Body: overflow})
 		p.Answer = func(r scripted.Request) scripted.Reply {
 			if strings.Contains(string(r.Body), summary) {
