@@ -58,6 +58,17 @@ func Find(text string) []Finding {
 	return merge(s.found)
 }
 
+// Redact returns text with a mark in place of each credential, and no way back.
+func Redact(text, mark string) string {
+	var b strings.Builder
+	from := 0
+	for _, found := range Find(text) {
+		b.WriteString(text[from:found.Start] + mark)
+		from = found.End
+	}
+	return b.String() + text[from:]
+}
+
 type scanner struct {
 	text  string
 	rules *ruleSet

@@ -14,7 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"outrigger/internal/app"
 	"outrigger/internal/workspace/graph"
@@ -140,7 +139,7 @@ func writeCode(w io.Writer, text string) {
 
 // progressBar draws on a terminal, once the work has lasted long enough to be noticed.
 func (p *program) progressBar() func(done, total int) {
-	if f, ok := p.stderr.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+	if !isTerminal(p.stderr) {
 		return nil
 	}
 	const width = 30

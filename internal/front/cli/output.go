@@ -62,9 +62,14 @@ func plain(text string) string {
 	}, text)
 }
 
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
 // writeExact gives a pipe the exact bytes, and a terminal nothing that it would obey.
 func (p *program) writeExact(w io.Writer, text string) {
-	if f, ok := p.stdout.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+	if !isTerminal(p.stdout) {
 		fmt.Fprint(w, text)
 		return
 	}

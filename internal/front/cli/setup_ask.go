@@ -41,8 +41,8 @@ func (p *program) dialogue(s *config.Settings) *dialogue {
 			}
 		}
 	}
-	if f, ok := p.stdin.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		d.replies = bufio.NewReader(f)
+	if isTerminal(p.stdin) {
+		d.replies = bufio.NewReader(p.stdin)
 	}
 	return d
 }

@@ -33,14 +33,7 @@ func placeholder(key string) bool {
 
 // redact also removes what only looks like a credential.
 func (c *Console) redact(text string) string {
-	text = c.app.Scrub(text)
-	var b strings.Builder
-	from := 0
-	for _, found := range secret.Find(text) {
-		b.WriteString(text[from:found.Start] + provider.Redacted)
-		from = found.End
-	}
-	return b.String() + text[from:]
+	return secret.Redact(c.app.Scrub(text), provider.Redacted)
 }
 
 // redacted is for text that the user or an agent wrote, which may hold any secret.

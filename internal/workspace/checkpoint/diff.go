@@ -111,11 +111,7 @@ func regionText(r hunk.Region) string {
 // credentials that it may hold.
 func excerpt(text string) string {
 	const read, longest = 4096, 80
-	text = text[:min(len(text), read)]
-	found := secret.Find(text)
-	for i := len(found) - 1; i >= 0; i-- {
-		text = text[:found[i].Start] + "***" + text[found[i].End:]
-	}
+	text = secret.Redact(text[:min(len(text), read)], "***")
 	line := []rune(strings.Join(strings.Fields(text), " "))
 	if len(line) > longest {
 		return string(line[:longest-1]) + "…"
