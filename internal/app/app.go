@@ -47,6 +47,8 @@ type App struct {
 	Gateway   *gateway.Gateway
 	Local     *Local // under the settings in force
 
+	languageServers lsp.Pool
+
 	state   atomic.Pointer[State]
 	closers []func() error
 
@@ -112,14 +114,13 @@ func (a *App) open() error {
 
 	a.Local = NewLocal(a.Home)
 	a.Local.Settings = func() (*config.Settings, error) { return a.State().Settings, nil }
-	languageServers := &lsp.Pool{}
-	a.Local.Overview, a.Local.Steer, a.Local.AskLanguageServer = a.Overview, a.Steer, languageServers.Ask
+	a.Local.server, a.Local.Open = a, a.OpenToAgents
 
 	a.Gateway = gateway.New(gateway.Options{
 		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey),
 		Trimmer: trim.New(a.Local.Recall, state.Access.MaskKey), Log: a.Log,
 	})
-	a.closers = append(a.closers, a.Local.Close, languageServers.Close, a.watch())
+	a.closers = append(a.closers, a.Local.Close, a.languageServers.Close, a.watch())
 
 	return nil
 }

@@ -30,21 +30,21 @@ func (l *Local) contextFeature() feature {
 				Description: "See how full your context window is (budget) and what fills it (prompt). " +
 					"Hide the calls and results of finished turns (snip), or all of them behind your summary (compact).",
 			}, func(ctx context.Context, caller tool.Caller, order trim.Order) (string, error) {
-				return l.Steer(ctx, Steering{caller.Conversation, order})
+				return onServer(ctx, l, (*App).steer, steering{caller.Conversation, order})
 			}),
 		},
-		steps: []hook.Step{{Name: "check for copied markers", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.copiedMarker}},
+		steps:      []hook.Step{{Name: "check for copied markers", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.copiedMarker}},
+		operations: []Operation{serves((*App).steer)},
 	}
 }
 
-// A Steering is a use of the context tool, which only the server can carry out.
-type Steering struct {
+// A steering is a use of the context tool, which only the server can carry out.
+type steering struct {
 	Conversation string
 	Order        trim.Order
 }
 
-// Steer carries one out.
-func (a *App) Steer(ctx context.Context, s Steering) (string, error) {
+func (a *App) steer(ctx context.Context, s steering) (string, error) {
 	return a.Gateway.Trimmer.Steer(ctx, s.Conversation, s.Order)
 }
 

@@ -20,8 +20,13 @@ type Overview struct {
 	Recent  []ledger.Attempt // newest first
 }
 
-// Overview returns the state of the gateway.
-func (a *App) Overview(ctx context.Context) (Overview, error) {
+// OpenToAgents reports whether an agent may choose a model.
+func (a *App) OpenToAgents(ctx context.Context, model string) (bool, error) {
+	entry, err := a.Router.Describe(ctx, model)
+	return err != nil || entry.OpenToAgents(a.State().Settings), nil // what nothing can serve costs nothing
+}
+
+func (a *App) overview(ctx context.Context, _ none) (Overview, error) {
 	const attempts = 200
 	recent, err := a.Ledger.Recent(ctx, attempts)
 	slices.Reverse(recent)
@@ -42,8 +47,9 @@ func (l *Local) gatewayFeature() feature {
 				Description: "List the models that a subagent may use, with price class, window, abilities and health.",
 			}, l.models),
 		},
-		steps:    []hook.Step{{Name: "check of a subagent's model", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.spending}},
-		standing: []hook.Standing{{Name: "subagent-models", Guidance: subagentGuidance, Text: l.subagentModels}},
+		steps:      []hook.Step{{Name: "check of a subagent's model", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.spending}},
+		standing:   []hook.Standing{{Name: "subagent-models", Guidance: subagentGuidance, Text: l.subagentModels}},
+		operations: []Operation{serves((*App).overview)},
 	}
 }
 

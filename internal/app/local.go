@@ -10,7 +10,6 @@ import (
 	"outrigger/internal/base/conversation"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/tool"
-	"outrigger/internal/workspace/lsp"
 )
 
 // Local is the part of the product that needs no server. It opens nothing until
@@ -24,15 +23,14 @@ type Local struct {
 	Settings      func() (*config.Settings, error)
 	Conversations func() (*conversation.Store, error)
 
-	// These ask what only the server knows.
-	Open     func(ctx context.Context, model string) (bool, error) // may an agent choose this model?
-	Overview func(context.Context) (Overview, error)
-	Steer    func(context.Context, Steering) (string, error)
-	// AskLanguageServer reaches the language servers, which outlast a hook.
-	AskLanguageServer func(context.Context, lsp.Question) (lsp.Answer, error)
-
+	// Ask has the server perform an [Operation], starting it if need be.
+	Ask func(ctx context.Context, operation string, in, out any) error
+	// Open says whether an agent may choose a model.
+	Open func(ctx context.Context, model string) (bool, error)
 	// Detach runs a command of Outrigger's that outlives this process. It may be nil.
 	Detach func(args ...string) error
+
+	server *App // nil in any other process
 
 	mu    sync.Mutex
 	parts map[string]io.Closer
@@ -74,12 +72,13 @@ func (l *Local) Close() (err error) {
 	return err
 }
 
-// A feature is one subject's share of the tool table and of the hook pipeline.
-// Declaring one does no work.
+// A feature is one subject's share of the tool table, the hook pipeline and the
+// server's operations. Declaring one does no work.
 type feature struct {
-	tools    tool.Table
-	steps    []hook.Step
-	standing []hook.Standing
+	tools      tool.Table
+	steps      []hook.Step
+	standing   []hook.Standing
+	operations []Operation
 }
 
 // features is the order of the tools that a model sees, and of every hook's steps.
@@ -87,6 +86,7 @@ func (l *Local) features() []feature {
 	return []feature{
 		l.relayFeature(), l.guardFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(),
 		l.languageFeature(), l.checkpointFeature(), l.graphFeature(), l.lspFeature(),
+		l.engineFeature(), l.memoryFeature(), l.reviewFeature(), l.advisorFeature(), l.inboxFeature(),
 	}
 }
 

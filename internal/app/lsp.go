@@ -33,8 +33,14 @@ func (l *Local) lspFeature() feature {
 				Description: "Ask the language server for the definition of a name or its references, in dependencies too, or for a file's compile and type errors.",
 			}, l.lspTool),
 		},
-		steps: []hook.Step{{Name: "language server", On: []hook.Kind{hook.AfterTool}, Run: l.errorsAfterEdit}},
+		steps:      []hook.Step{{Name: "language server", On: []hook.Kind{hook.AfterTool}, Run: l.errorsAfterEdit}},
+		operations: []Operation{serves((*App).askLanguageServer)},
 	}
+}
+
+// askLanguageServer is the server's work, since language servers must outlast a hook.
+func (a *App) askLanguageServer(ctx context.Context, q lsp.Question) (lsp.Answer, error) {
+	return a.languageServers.Ask(ctx, q)
 }
 
 type lspInput struct {
@@ -60,7 +66,7 @@ func (l *Local) lspTool(ctx context.Context, caller tool.Caller, in lspInput) (s
 		return "", err
 	}
 	q.Action, q.Patience = in.Action, toolPatience
-	answer, err := l.AskLanguageServer(ctx, *q)
+	answer, err := onServer(ctx, l, (*App).askLanguageServer, *q)
 	name := filepath.Base(q.Server.Program)
 	switch {
 	case err != nil:
@@ -136,7 +142,7 @@ func (l *Local) errorsAfterEdit(ctx context.Context, e *hook.Event) (d hook.Deci
 	for _, program := range slices.Sorted(maps.Keys(questions)) {
 		q := questions[program]
 		q.Action, q.Listener, q.Patience = lsp.Diagnostics, e.Host+" "+e.Conversation, time.Until(deadline)
-		answer, err := l.AskLanguageServer(ctx, *q)
+		answer, err := onServer(ctx, l, (*App).askLanguageServer, *q)
 		if answer.Failure != "" && !answer.Known {
 			d.Warning = "Outrigger cannot check edits, because " + withoutSecrets(answer.Failure)
 		}

@@ -35,8 +35,9 @@ func TestWhoIsAskedOfAnEditAndWhatIsShown(t *testing.T) {
 	}
 	l := NewLocal(t.TempDir())
 	defer l.Close()
-	l.AskLanguageServer = func(_ context.Context, q lsp.Question) (lsp.Answer, error) {
-		return lsp.Answer{Spots: []lsp.Spot{{File: q.Files[0], Line: 1}, {File: root + "/link.go", Line: 1}}}, nil
+	l.Ask = func(_ context.Context, _ string, in, out any) error {
+		out.(*lsp.Answer).Spots = []lsp.Spot{{File: in.(lsp.Question).Files[0], Line: 1}, {File: root + "/link.go", Line: 1}}
+		return nil
 	}
 	edit := func(host, path string) string {
 		d, err := l.errorsAfterEdit(t.Context(), &hook.Event{Host: host, Folder: root, Text: "<diagnostics>", Call: hook.Call{Action: hook.Action{Verb: hook.Write, Paths: []string{path}}}})

@@ -26,7 +26,7 @@ func (l *Local) survey(ctx context.Context) (*config.Settings, Overview, error) 
 	if err != nil {
 		return nil, Overview{}, err
 	}
-	o, err := l.Overview(ctx)
+	o, err := onServer(ctx, l, (*App).overview, none{})
 	if err != nil {
 		err = fmt.Errorf("the gateway cannot be reached: %w", err)
 	}

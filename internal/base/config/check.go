@@ -46,6 +46,10 @@ func (r *reader) check(s *Settings) {
 	r.checkGuard(&s.Guard)
 	r.checkCheckpoints(&s.Checkpoints)
 	r.checkGraph(&s.Graph)
+	r.checkEngines(&s.Engines)
+	r.checkReview(&s.Review)
+	r.checkAdvisor(&s.Advisor)
+	r.checkMemory(&s.Memory)
 	for name, p := range s.Providers {
 		r.checkProvider([]string{"providers", name}, &p)
 		s.Providers[name] = p

@@ -29,6 +29,10 @@ type Settings struct {
 	Guard            Guard               `toml:"guard" en:"Guards: Additions to the built-in rules." zh:"防护：对内置规则的补充。"`
 	Checkpoints      Checkpoints         `toml:"checkpoints" en:"Checkpoints: How much is kept." zh:"检查点：保留多少内容。"`
 	Graph            Graph               `toml:"graph" en:"Code graph: The index and the repository map." zh:"代码图谱：索引和仓库地图。"`
+	Engines          Engines             `toml:"engines" en:"Engines: What carries the conversations that Outrigger runs itself." zh:"引擎：Outrigger 自己运行的会话由谁来执行。"`
+	Review           Review              `toml:"review" en:"Code review: How changes are reviewed, and whether an agent must answer the findings." zh:"代码审查：如何审查改动，以及智能体是否必须回应审查意见。"`
+	Advisor          Advisor             `toml:"advisor" en:"Advisor: A second model that watches a turn." zh:"顾问：旁观回合的第二个模型。"`
+	Memory           Memory              `toml:"memory" en:"Memory: What agents recall about a project." zh:"记忆：智能体能回忆起的项目信息。"`
 	Providers        map[string]Provider `toml:"providers" en:"Provider: What differs from its preset." zh:"服务商：与预设不同的部分。"`
 	Groups           map[string]Group    `toml:"groups" en:"Group: A model name that stands for several routes." zh:"分组：代表多条线路的模型名。"`
 
@@ -149,6 +153,10 @@ func Default() *Settings {
 		Guard:        defaultGuard(),
 		Checkpoints:  defaultCheckpoints(),
 		Graph:        defaultGraph(),
+		Engines:      defaultEngines(),
+		Review:       defaultReview(),
+		Advisor:      defaultAdvisor(),
+		Memory:       defaultMemory(),
 		Timeouts: Timeouts{
 			FirstOutput: Duration{90 * time.Second},
 			Stall:       Duration{90 * time.Second},

@@ -39,13 +39,13 @@ type Plan struct {
 func (p Plan) On() bool { return p.Held || p.ByHost }
 
 // ID is a short name for the conversation.
-func (p Plan) ID() string { return planName(p.Conversation)[:8] }
+func (p Plan) ID() string { return fileName(p.Conversation)[:8] }
 
 // ProposalID names the plan that waits. A revised plan has another, so that the user
 // approves only what they read.
-func (p Plan) ProposalID() string { return planName(p.Conversation + "\n" + p.Proposal)[:8] }
+func (p Plan) ProposalID() string { return fileName(p.Conversation + "\n" + p.Proposal)[:8] }
 
-func planName(conversation string) string {
+func fileName(conversation string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(conversation)))
 }
 
@@ -56,7 +56,7 @@ type Plans struct{ Home string }
 func (ps Plans) folder() string { return filepath.Join(ps.Home, "plans") }
 
 func (ps Plans) path(conversation string) string {
-	return filepath.Join(ps.folder(), planName(conversation)+".json")
+	return filepath.Join(ps.folder(), fileName(conversation)+".json")
 }
 
 // Get returns a conversation's own record.

@@ -23,11 +23,13 @@ type Event struct {
 	Host         string
 	Conversation string // the id that its model requests and tool calls carry too
 	Parent       string // the conversation that started this one, if it is a subagent's
+	Run          string // our id for the conversation, or for its parent, if we run it on an engine
 	Folder       string
-	Text         string // the prompt, a tool's output, or the agent's last message
-	Call         Call   // for BeforeTool and AfterTool
-	CanAsk       bool   // the host can put a question to the user
-	Mode         Mode   // empty if the host does not say
+	Env          []string // the agent's, if that is not this process's
+	Text         string   // the prompt, a tool's output, or the agent's last message
+	Call         Call     // for BeforeTool and AfterTool
+	CanAsk       bool     // the host can put a question to the user
+	Mode         Mode     // empty if the host does not say
 }
 
 // A Mode says whether a host is in a plan mode of its own.

@@ -6,6 +6,7 @@ package tool
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -29,10 +30,20 @@ const (
 	Runs    Effect = "runs"    // runs commands
 )
 
-// A Caller says where a call comes from. Either field may be unknown.
+// A Caller says where a call comes from. Any field may be unknown.
 type Caller struct {
 	Conversation string
+	Run          string // our id for the conversation, if we run it on an engine
 	Folder       string
+	Env          []string // the agent's, if that is not this process's
+}
+
+// Environ returns the environment in which the caller's commands run.
+func (c Caller) Environ() []string {
+	if c.Env == nil {
+		return os.Environ()
+	}
+	return c.Env
 }
 
 // A Tool is a declaration, and the function behind it.

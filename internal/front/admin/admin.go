@@ -5,6 +5,7 @@ package admin
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -14,7 +15,7 @@ import (
 )
 
 // maxBody bounds an operation's input.
-const maxBody = 1 << 20
+const maxBody = 16 << 20
 
 // A Server is the process that the operations look after.
 type Server interface {
@@ -41,15 +42,15 @@ func New(a *app.App, server Server) *Service {
 	handle(s, OpAccess, s.access)
 	handle(s, OpRotate, s.rotate)
 	handle(s, OpLineup, s.lineup)
-	handle(s, OpSteer, a.Steer)
-	handle(s, OpLSP, a.Local.AskLanguageServer)
-	handle(s, OpOpen, s.open)
-	handle(s, OpOverview, s.overview)
+	handle(s, OpOpen, a.OpenToAgents)
 	handle(s, OpProviders, inputless(s.Providers))
 	handle(s, OpProbe, inputless(s.Probe))
 	handle(s, OpModels, s.Models)
 	handle(s, OpTrial, s.Trial)
 	handle(s, OpConsole, func(_ context.Context, in Entry) (string, error) { return server.Console(in) })
+	for _, op := range a.Local.Operations() {
+		s.serve(op)
+	}
 	return s
 }
 
@@ -62,20 +63,32 @@ func inputless[Out any](do func(context.Context) Out) func(context.Context, none
 	return func(ctx context.Context, _ none) (Out, error) { return do(ctx), nil }
 }
 
-func handle[In, Out any](s *Service, op string, do func(context.Context, In) (Out, error)) {
-	s.mux.HandleFunc("POST "+daemon.AdminPath+op, func(w http.ResponseWriter, r *http.Request) {
+func handle[In, Out any](s *Service, name string, do func(context.Context, In) (Out, error)) {
+	s.serve(app.Operation{Name: name, Do: func(ctx context.Context, _ *app.App, decode func(any) error) (any, error) {
 		var in In
-		if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in, daemon.Encoding()); err != nil {
-			http.Error(w, s.app.Scrub("reading the input of "+op+": "+err.Error()), http.StatusBadRequest)
-			return
+		if err := decode(&in); err != nil {
+			return nil, err
 		}
-		out, err := do(r.Context(), in)
+		return do(ctx, in)
+	}})
+}
+
+func (s *Service) serve(op app.Operation) {
+	s.mux.HandleFunc("POST "+daemon.AdminPath+op.Name, func(w http.ResponseWriter, r *http.Request) {
+		status := http.StatusUnprocessableEntity
+		out, err := op.Do(r.Context(), s.app, func(in any) error {
+			if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), in, daemon.Encoding()); err != nil {
+				status = http.StatusBadRequest
+				return fmt.Errorf("reading the input of %s: %w", op.Name, err)
+			}
+			return nil
+		})
 		var body []byte
 		if err == nil {
 			body, err = json.Marshal(out, daemon.Encoding())
 		}
 		if err != nil {
-			http.Error(w, s.app.Scrub(err.Error()), http.StatusUnprocessableEntity)
+			http.Error(w, s.app.Scrub(err.Error()), status)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")

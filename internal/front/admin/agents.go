@@ -6,30 +6,17 @@ import (
 	"errors"
 	"time"
 
-	"outrigger/internal/app"
 	"outrigger/internal/gateway/route"
 	"outrigger/internal/host"
 )
 
 // The operations that equip an agent.
 const (
-	OpAccess   = "access"   // answers an Access
-	OpRotate   = "rotate"   // replaces the agents' token, and answers the new Access
-	OpLineup   = "lineup"   // takes a Choice, and answers a Lineup
-	OpOverview = "overview" // answers an [app.Overview], for tools that run in another process
-	OpSteer    = "steer"    // takes an [app.Steering], and answers what to tell the model
-	OpLSP      = "lsp"      // puts a question to a language server
-	OpOpen     = "open"     // takes a model, and answers whether an agent may choose it
+	OpAccess = "access" // answers an Access
+	OpRotate = "rotate" // replaces the agents' token, and answers the new Access
+	OpLineup = "lineup" // takes a Choice, and answers a Lineup
+	OpOpen   = "open"   // takes a model, and answers whether an agent may choose it
 )
-
-func (s *Service) open(ctx context.Context, model string) (bool, error) {
-	entry, err := s.app.Router.Describe(ctx, model)
-	return err != nil || entry.OpenToAgents(s.app.State().Settings), nil // what nothing can serve costs nothing
-}
-
-func (s *Service) overview(ctx context.Context, _ none) (app.Overview, error) {
-	return s.app.Overview(ctx)
-}
 
 // Access is what an agent needs to reach the gateway.
 type Access struct {

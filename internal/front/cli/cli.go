@@ -38,27 +38,28 @@ func (p *program) commands() []*cobra.Command {
 			launchers = append(launchers, p.launchCommand(h))
 		}
 	}
-	return slices.Concat(launchers, p.guardCommands(), p.checkpointCommands(), p.graphCommands(), []*cobra.Command{
-		p.connectCommand(),
-		p.disconnectCommand(),
-		p.envCommand(),
-		p.tokenCommand(),
-		p.serveCommand(),
-		p.stopCommand(),
-		p.statusCommand(),
-		p.consoleCommand(),
-		p.doctorCommand(),
-		p.conflictsCommand(),
-		p.setupCommand(),
-		p.providerCommand(),
-		p.modelsCommand(),
-		p.configCommand(),
-		p.usageCommand(),
-		p.toolCommand(),
-		p.mcpCommand(),
-		p.hookCommand(),
-		p.approveCommand(),
-	})
+	return slices.Concat(launchers, p.guardCommands(), p.checkpointCommands(), p.graphCommands(),
+		p.engineCommands(), p.reviewCommands(), p.memoryCommands(), []*cobra.Command{
+			p.connectCommand(),
+			p.disconnectCommand(),
+			p.envCommand(),
+			p.tokenCommand(),
+			p.serveCommand(),
+			p.stopCommand(),
+			p.statusCommand(),
+			p.consoleCommand(),
+			p.doctorCommand(),
+			p.conflictsCommand(),
+			p.setupCommand(),
+			p.providerCommand(),
+			p.modelsCommand(),
+			p.configCommand(),
+			p.usageCommand(),
+			p.toolCommand(),
+			p.mcpCommand(),
+			p.hookCommand(),
+			p.approveCommand(),
+		})
 }
 
 func (p *program) run(ctx context.Context, args []string) int {

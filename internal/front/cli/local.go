@@ -10,27 +10,14 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/front/admin"
 	"outrigger/internal/front/daemon"
-	"outrigger/internal/workspace/lsp"
 )
 
 // local returns the parts that run in this process. The caller closes them.
 func (p *program) local() (*app.Local, error) {
 	home, err := config.Home()
 	l := app.NewLocal(home)
-	l.Open = p.openToAgents
+	l.Ask, l.Open = p.ask, p.openToAgents
 	l.Detach = func(args ...string) error { return daemon.Detach(home, args...) }
-	l.Overview = func(ctx context.Context) (o app.Overview, err error) {
-		err = p.ask(ctx, admin.OpOverview, struct{}{}, &o)
-		return o, err
-	}
-	l.Steer = func(ctx context.Context, s app.Steering) (said string, err error) {
-		err = p.ask(ctx, admin.OpSteer, s, &said)
-		return said, err
-	}
-	l.AskLanguageServer = func(ctx context.Context, q lsp.Question) (answer lsp.Answer, err error) {
-		err = p.ask(ctx, admin.OpLSP, q, &answer)
-		return answer, err
-	}
 	return l, err
 }
 

@@ -53,6 +53,8 @@ func New(life context.Context, a *app.App, service *admin.Service) *Console {
 		c.guardPage(),
 		c.checkpointsPage(),
 		c.graphPage(),
+		c.reviewPage(),
+		c.memoryPage(),
 		c.settingsPage(),
 	}
 	for _, p := range c.pages {

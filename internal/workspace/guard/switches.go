@@ -99,6 +99,7 @@ var forAgents = []string{
 	"status", "usage", "doctor", "help", "completion", "tool", "env", "models", "provider list", "conflicts",
 	"config path", "config check", "config get", "config show", "guard check", "guard rules",
 	"checkpoint create", "checkpoint list", "checkpoint diff", "hunk list", "graph", "map",
+	"review", "memory search", "memory show", "engine list", "persona", "jobs list", "jobs output",
 }
 
 // ours judges one of our own commands, and returns its effect.

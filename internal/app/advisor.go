@@ -1,0 +1,3 @@
+package app
+
+func (l *Local) advisorFeature() feature { return feature{} }

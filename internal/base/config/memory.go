@@ -1,0 +1,8 @@
+package config
+
+// Memory adjusts that feature.
+type Memory struct{}
+
+func defaultMemory() Memory { return Memory{} }
+
+func (r *reader) checkMemory(*Memory) {}
