@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"outrigger/internal/base/store"
 )
 
 // approvalLife is how long a call waits for the user, and then for the agent.
@@ -28,7 +30,7 @@ type Approval struct {
 // it, the grant is used up and returned. Otherwise the call waits, under one id
 // however often it is made.
 func (s *Store) Request(ctx context.Context, digest string, a Approval) (Approval, error) {
-	err := s.update(ctx, func(tx *sql.Tx) error {
+	err := store.Update(ctx, s.db, func(tx *sql.Tx) error {
 		now := time.Now()
 		if _, err := tx.ExecContext(ctx, `DELETE FROM approvals WHERE expires <= ?`, now.Unix()); err != nil {
 			return err
@@ -78,7 +80,7 @@ func (s *Store) Grant(ctx context.Context, id string) (time.Time, error) {
 	now := time.Now().Truncate(time.Second)
 	err := s.db.QueryRowContext(ctx, `UPDATE approvals SET granted = 1, expires = ? WHERE id = ? AND expires > ? RETURNING id`,
 		now.Add(approvalLife).Unix(), id, now.Unix()).Scan(&id)
-	if err != nil && orNone(err) == nil {
+	if err != nil && store.OrNone(err) == nil {
 		err = fmt.Errorf("no call waits under the id %q: it may have expired, and `outrigger approve` lists those that do", id)
 	}
 	return now.Add(approvalLife), err

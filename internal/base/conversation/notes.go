@@ -3,11 +3,13 @@ package conversation
 import (
 	"context"
 	"database/sql"
+
+	"outrigger/internal/base/store"
 )
 
 // Note remembers a text of some kind for a conversation, and only the latest so many of that kind.
 func (s *Store) Note(ctx context.Context, c Info, kind, text string, most int) error {
-	return s.update(ctx, func(tx *sql.Tx) error {
+	return store.Update(ctx, s.db, func(tx *sql.Tx) error {
 		if err := touch(ctx, tx, c); err != nil {
 			return err
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"outrigger/internal/base/store"
 )
 
 // sectionBytes is the most that one section may say.
@@ -31,7 +33,7 @@ type Section struct {
 // was ever told, or none of it.
 func (s *Store) Tell(ctx context.Context, c Info, sections []Section, again bool) (string, error) {
 	var told []string
-	err := s.update(ctx, func(tx *sql.Tx) error {
+	err := store.Update(ctx, s.db, func(tx *sql.Tx) error {
 		if err := touch(ctx, tx, c); err != nil {
 			return err
 		}

@@ -59,17 +59,6 @@ func (s *Store) Leave() error { return store.Leave(s.db, s.path) }
 // Info says where a conversation runs.
 type Info struct{ ID, Host, Parent, Folder string }
 
-func (s *Store) update(ctx context.Context, change func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := change(tx); err != nil {
-		return errors.Join(err, tx.Rollback())
-	}
-	return tx.Commit()
-}
-
 func touch(ctx context.Context, tx *sql.Tx, c Info) error {
 	now := time.Now()
 	_, err := tx.ExecContext(ctx, `
@@ -83,7 +72,7 @@ func touch(ctx context.Context, tx *sql.Tx, c Info) error {
 // Folder returns where a conversation runs, or "" if no hook has said.
 func (s *Store) Folder(ctx context.Context, id string) (folder string, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT folder FROM conversations WHERE id = ?`, id).Scan(&folder)
-	return folder, orNone(err)
+	return folder, store.OrNone(err)
 }
 
 // Find returns the conversation with that id, or with none the latest that a user
@@ -113,7 +102,7 @@ func (s *Store) LastSeen(ctx context.Context, host string) (time.Time, error) {
 // Continue counts one more time that c was kept going at its stop, and returns
 // how many times that is since it last really stopped.
 func (s *Store) Continue(ctx context.Context, c Info) (times int, err error) {
-	err = s.update(ctx, func(tx *sql.Tx) error {
+	err = store.Update(ctx, s.db, func(tx *sql.Tx) error {
 		if err := touch(ctx, tx, c); err != nil {
 			return err
 		}
@@ -139,12 +128,6 @@ func (s *Store) NoteCall(ctx context.Context, call, conversation string) error {
 // OfCall returns the conversation that made a call, or "".
 func (s *Store) OfCall(ctx context.Context, call string) (id string, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT conversation FROM calls WHERE id = ?`, call).Scan(&id)
-	return id, orNone(err)
+	return id, store.OrNone(err)
 }
 
-func orNone(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	}
-	return err
-}

@@ -114,13 +114,3 @@ func (l *List) Trusts(folder string) bool {
 	return true
 }
 
-// Resolve returns folder as the list would hold it.
-func Resolve(folder string) string {
-	if absolute, err := filepath.Abs(folder); err == nil {
-		folder = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-		return resolved
-	}
-	return folder
-}

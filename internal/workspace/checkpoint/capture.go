@@ -17,6 +17,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"golang.org/x/sync/errgroup"
 
+	"outrigger/internal/base/store"
+	"outrigger/internal/base/trust"
 	"outrigger/internal/workspace/tree"
 )
 
@@ -61,7 +63,7 @@ func (p *Project) walk(ctx context.Context, o tree.Options) (*tree.Node, error) 
 	}
 	o.Also, o.Most = append(named, o.Also...), p.Limits.ProjectFiles
 	slices.Sort(o.Also)
-	o.Except, _ = tree.Within(p.Root, resolved(p.Home))
+	o.Except, _ = tree.Within(p.Root, trust.Resolve(p.Home))
 	top, err := tree.Walk(ctx, p.Root, o)
 	switch {
 	case errors.Is(err, tree.ErrTooMany):
@@ -117,7 +119,7 @@ func (c *capturing) survey(n *tree.Node, it *item) error {
 	if err == nil {
 		last, err = c.items(it.id)
 	}
-	if orNone(err) != nil {
+	if store.OrNone(err) != nil {
 		return err
 	} else if err == nil && stamp == n.Stamp {
 		it.size = skipsIn(last)

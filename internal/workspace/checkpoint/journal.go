@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"outrigger/internal/base/store"
 	"outrigger/internal/workspace/tree"
 )
 
@@ -128,7 +129,7 @@ func (p *Project) saveHidden(c, turn Checkpoint, paths []string, present id) err
 // End records what changed while a call ran.
 func (p *Project) End(ctx context.Context, number int64, failed bool) error {
 	var named string
-	if err := p.row(`SELECT paths FROM calls WHERE seq = ? AND exact`, number).Scan(&named); orNone(err) != nil {
+	if err := p.row(`SELECT paths FROM calls WHERE seq = ? AND exact`, number).Scan(&named); store.OrNone(err) != nil {
 		return err
 	}
 	if _, err := p.observe(ctx, false, strings.FieldsFunc(named, func(r rune) bool { return r == 0 })...); err != nil {

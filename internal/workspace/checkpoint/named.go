@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"outrigger/internal/base/policy"
+	"outrigger/internal/base/trust"
 	"outrigger/internal/workspace/tree"
 )
 
@@ -25,7 +26,7 @@ func (p *Project) name(ctx context.Context, c Call, now int64) (paths []string, 
 	var folders []string
 	for _, path := range c.Paths {
 		// A tool may replace a link, or write through it.
-		for _, at := range []string{resolvedFolder(path), resolved(path)} {
+		for _, at := range []string{resolvedFolder(path), trust.Resolve(path)} {
 			info, gone := os.Lstat(at)
 			inside, ok := tree.Within(p.Root, at)
 			if ok && gone == nil && info.IsDir() && at == resolvedFolder(path) && (inside == "" || !policy.Scratch(info.Name())) {

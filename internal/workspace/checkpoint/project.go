@@ -25,6 +25,7 @@ import (
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/store"
+	"outrigger/internal/base/trust"
 	"outrigger/internal/workspace/tree"
 )
 
@@ -104,11 +105,11 @@ func (s Store) WithSaved(ctx context.Context, folder string, use func(*Project) 
 			return s.withRoot(ctx, root, folder, use)
 		}
 	}
-	return fmt.Errorf("%w of %s: one is made before an agent changes it, or by `outrigger checkpoint create`", ErrNone, resolved(folder))
+	return fmt.Errorf("%w of %s: one is made before an agent changes it, or by `outrigger checkpoint create`", ErrNone, trust.Resolve(folder))
 }
 
 func (s Store) withRoot(ctx context.Context, root, folder string, use func(*Project) error) error {
-	if _, inside := tree.Within(resolved(s.Home), root); inside {
+	if _, inside := tree.Within(trust.Resolve(s.Home), root); inside {
 		return fmt.Errorf("%s is in Outrigger's own home, which has no checkpoints", root)
 	}
 	p, err := s.open(ctx, s.fileOf(root))
@@ -118,7 +119,7 @@ func (s Store) withRoot(ctx context.Context, root, folder string, use func(*Proj
 	if p.Root == "" {
 		p.Root, err = root, p.exec(`INSERT INTO project VALUES (?, ?, ?)`, root, id{}, time.Now().Unix())
 	}
-	if p.Scope, _ = tree.Within(root, resolved(folder)); err == nil {
+	if p.Scope, _ = tree.Within(root, trust.Resolve(folder)); err == nil {
 		err = use(p)
 	}
 	return errors.Join(err, p.close())
@@ -136,7 +137,7 @@ func (s Store) open(ctx context.Context, file string) (p *Project, err error) {
 		return nil, errors.Join(err, p.lock.Unlock())
 	}
 	if p.conn, err = p.db.Conn(context.WithoutCancel(ctx)); err == nil {
-		err = orNone(p.row(`SELECT root FROM project`).Scan(&p.Root))
+		err = store.OrNone(p.row(`SELECT root FROM project`).Scan(&p.Root))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("reading %s: %w", file, err), p.close())
@@ -156,17 +157,6 @@ func (p *Project) close() (err error) {
 	return errors.Join(err, p.lock.Unlock())
 }
 
-// resolved makes a path absolute, and follows the links in as much of it as exists.
-func resolved(path string) string {
-	path, _ = filepath.Abs(path) // it fails only if there is no current folder, and then so does what follows
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	} else if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
-}
-
 // Inside takes paths that are absolute, or relative to the folder that p was
 // opened from, and returns them as paths from the root. It drops empty ones.
 func (p *Project) Inside(paths ...string) (found []string, err error) {
@@ -182,10 +172,10 @@ func (p *Project) Inside(paths ...string) (found []string, err error) {
 	return found, nil
 }
 
-// resolvedFolder is like resolved, but leaves a link at the path's end as it is.
+// resolvedFolder is like [trust.Resolve], but leaves a link at the path's end as it is.
 func resolvedFolder(path string) string {
 	path = filepath.Clean(path)
-	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+	return filepath.Join(trust.Resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
 func (p *Project) onDisk(path string) string { return filepath.Join(p.Root, filepath.FromSlash(path)) }

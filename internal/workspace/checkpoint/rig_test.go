@@ -16,6 +16,7 @@ import (
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
+	"outrigger/internal/base/trust"
 )
 
 func TestMain(m *testing.M) {
@@ -58,7 +59,7 @@ func newRig(t *testing.T, files ...string) *rig {
 }
 
 func rigIn(t failer, folder string) *rig {
-	r := &rig{t: t, root: filepath.Join(resolved(folder), "project"), home: filepath.Join(folder, "home"), settings: config.Default()}
+	r := &rig{t: t, root: filepath.Join(trust.Resolve(folder), "project"), home: filepath.Join(folder, "home"), settings: config.Default()}
 	r.must(os.MkdirAll(r.root, 0o755))
 	return r
 }

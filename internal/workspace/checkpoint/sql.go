@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"database/sql"
-	"errors"
 )
 
 // Statements are short and the database is ours alone, so none takes a context.
@@ -49,13 +48,6 @@ func (p *Project) atomically(change func() error) error {
 	}
 	if err != nil {
 		_ = p.exec(`ROLLBACK`) // after some failures, SQLite has done so itself
-	}
-	return err
-}
-
-func orNone(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
 	}
 	return err
 }

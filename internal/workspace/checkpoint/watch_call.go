@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"outrigger/internal/base/hook"
+	"outrigger/internal/base/trust"
 	"outrigger/internal/workspace/tree"
 )
 
@@ -93,7 +94,7 @@ func foldersOf(began, dir string, paths []string) []string {
 		add(dir)
 	}
 	for _, path := range paths {
-		path = resolved(path)
+		path = trust.Resolve(path)
 		if !slices.ContainsFunc(roots, func(root string) bool { _, inside := tree.Within(root, path); return inside }) {
 			add(filepath.Dir(path))
 		}

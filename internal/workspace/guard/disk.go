@@ -10,9 +10,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"outrigger/internal/base/shell"
+	"outrigger/internal/base/trust"
 )
 
-const mostLinks, longestPath = 40, 4096 // as the kernel has them
+const longestPath = 4096 // as the kernel has it
 
 // mostNames bounds the looking into folders for one action.
 const mostNames = 100_000
@@ -37,7 +38,7 @@ func (d disk) inspect(path string) (string, fs.FileInfo) {
 	dir, name := filepath.Split(path)
 	folder, seen := d.folders[dir]
 	if !seen {
-		folder = resolve(dir)
+		folder = trust.Resolve(dir)
 		d.folders[dir] = folder
 	}
 	path = filepath.Join(folder, name)
@@ -47,7 +48,7 @@ func (d disk) inspect(path string) (string, fs.FileInfo) {
 		d.files[path] = info
 	}
 	if info != nil && (info.Mode()&fs.ModeSymlink != 0 || runtime.GOOS == "windows") { // where a file has a short name too
-		path = resolve(path)
+		path = trust.Resolve(path)
 		info, _ = os.Stat(path)
 	}
 	return path, info
@@ -56,27 +57,6 @@ func (d disk) inspect(path string) (string, fs.FileInfo) {
 func (d disk) locate(path string) (resolved string, exists bool) {
 	resolved, info := d.inspect(path)
 	return resolved, info != nil
-}
-
-// resolve follows the links in as much of path as exists, and a last one that dangles.
-func resolve(path string) string {
-	rest := ""
-	for links := 0; links < mostLinks && len(path) < longestPath; {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return filepath.Join(resolved, rest)
-		}
-		dir, name := filepath.Split(strings.TrimRight(path, `/\`))
-		if target, err := os.Readlink(path); err == nil {
-			if path, links = target, links+1; !filepath.IsAbs(target) {
-				path = dir + target
-			}
-		} else if dir == "" {
-			break
-		} else {
-			path, rest = dir, filepath.Join(name, rest)
-		}
-	}
-	return filepath.Join(path, rest)
 }
 
 // spend reports whether there is room to look at so many more names.

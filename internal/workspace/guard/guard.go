@@ -66,6 +66,8 @@ func (j Judgement) Impact() hook.Impact {
 		return hook.Risky
 	case j.Effect == policy.Looks:
 		return hook.OnlyLooks
+	case j.Effect == policy.Checks:
+		return hook.OnlyChecks
 	}
 	return hook.MayChange
 }
@@ -104,7 +106,7 @@ func (g *Guard) Judge(folder string, a hook.Action) Judgement {
 		if a.Filter != "" {
 			t.Tighten(t.filter(a.Filter, e))
 		}
-		if a.Pattern != "" && t.Credential != nil {
+		if a.Pattern != "" && !a.Discreet && t.Credential != nil {
 			t.Tighten(t.sweep(t.absolute(folder, path), "*", toolSearch(a)))
 		}
 	}

@@ -100,6 +100,7 @@ var forAgents = []string{
 	"config path", "config check", "config get", "config show", "guard check", "guard rules",
 	"checkpoint create", "checkpoint list", "checkpoint diff", "hunk list", "graph", "map",
 	"review", "memory search", "memory show", "engine list", "persona", "jobs list", "jobs output",
+	"advisor status", "advisor notes", "advisor ask", "inspect",
 }
 
 // ours judges one of our own commands, and returns its effect.
@@ -122,7 +123,7 @@ func (t *trial) ours(c *shell.Command) policy.Effect {
 		if called, err := t.Tools().Find(args[2]); err != nil || !Harmless(called.Effect) {
 			return policy.Changes
 		}
-	case c.Has("-o --output --out --fix"):
+	case c.Has("-o --output --out --fix --cache"):
 		return policy.Changes
 	}
 	return policy.Looks
