@@ -13,7 +13,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"outrigger/internal/agent/run"
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/job"
 	"outrigger/internal/base/secret"
 	"outrigger/internal/base/vault"
 	"outrigger/internal/gateway"
@@ -48,6 +50,8 @@ type App struct {
 	Local     *Local // under the settings in force
 
 	languageServers lsp.Pool
+	jobs            lazy[job.Registry]
+	runs            lazy[run.Manager]
 
 	state   atomic.Pointer[State]
 	closers []func() error
@@ -120,9 +124,25 @@ func (a *App) open() error {
 		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey),
 		Trimmer: trim.New(a.Local.Recall, state.Access.MaskKey), Log: a.Log,
 	})
-	a.closers = append(a.closers, a.Local.Close, a.languageServers.Close, a.watch())
+	a.closers = append(a.closers, a.Local.Close, a.languageServers.Close, a.watch(),
+		a.runs.closer((*run.Manager).Shut), a.jobs.closer((*job.Registry).Close))
 
+	if _, err := os.Stat(a.path(jobsFile)); err == nil { // one may have a ticket to take up
+		if _, err := a.Jobs(); err != nil {
+			a.Log.Error("opening the jobs", "error", err)
+		}
+	}
 	return nil
+}
+
+// Working returns how many jobs and turns are under way.
+func (a *App) Working() int {
+	return a.jobs.count((*job.Registry).Live) + a.runs.count((*run.Manager).Busy)
+}
+
+// StopWork interrupts every job and turn, and waits until each has recorded that.
+func (a *App) StopWork() error {
+	return errors.Join(a.jobs.closer((*job.Registry).Stop)(), a.runs.closer((*run.Manager).Stop)())
 }
 
 // Close saves what is still in memory. Requests must have ended.

@@ -10,6 +10,7 @@ import (
 
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/policy"
+	"outrigger/internal/base/process"
 	"outrigger/internal/base/tool"
 	"outrigger/internal/workspace/guard"
 	"outrigger/internal/workspace/shield"
@@ -42,6 +43,9 @@ func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
 	g, err := l.Guard(e.Folder)
 	if err != nil {
 		return hook.Decision{}, err
+	}
+	if e.Env != nil {
+		g.Environment, g.Policy.LookPath = e.Env, func(program string) (string, error) { return process.Find(e.Env, program) }
 	}
 	action := e.Call.Action
 	if t, ours := l.ownTool(e.Call.Tool); ours && guard.Harmless(t.Effect) {

@@ -134,7 +134,7 @@ func writesPlanFile(e *hook.Event) bool {
 }
 
 // admit holds our own tools to plan mode, however they are called.
-func (l *Local) admit(t tool.Tool, caller tool.Caller) error {
+func (l *Local) admit(_ context.Context, t tool.Tool, caller tool.Caller) error {
 	if guard.Harmless(t.Effect) {
 		return nil
 	}

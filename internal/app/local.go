@@ -9,6 +9,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/conversation"
 	"outrigger/internal/base/hook"
+	"outrigger/internal/base/job"
 	"outrigger/internal/base/tool"
 )
 
@@ -75,18 +76,22 @@ func (l *Local) Close() (err error) {
 // A feature is one subject's share of the tool table, the hook pipeline and the
 // server's operations. Declaring one does no work.
 type feature struct {
-	tools      tool.Table
-	steps      []hook.Step
-	standing   []hook.Standing
+	tools    tool.Table
+	steps    []hook.Step
+	standing []hook.Standing
+	review   func(context.Context, *hook.Event, hook.Decision) hook.Decision // as in [hook.Pipeline]; one feature has it
+
 	operations []Operation
+	resumes    map[string]func(*App, context.Context, *job.Handle) (string, error) // by kind, as in [job.Options]
 }
 
 // features is the order of the tools that a model sees, and of every hook's steps.
 func (l *Local) features() []feature {
 	return []feature{
-		l.relayFeature(), l.guardFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(),
+		l.relayFeature(), l.guardFeature(), l.fenceFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(),
 		l.languageFeature(), l.checkpointFeature(), l.graphFeature(), l.lspFeature(),
-		l.engineFeature(), l.memoryFeature(), l.reviewFeature(), l.advisorFeature(), l.inboxFeature(),
+		l.engineFeature(), l.runFeature(), l.filesFeature(), l.jobFeature(),
+		l.memoryFeature(), l.reviewFeature(), l.advisorFeature(), l.inboxFeature(),
 	}
 }
 
@@ -104,7 +109,7 @@ func (l *Local) EnabledTools() (tool.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools := l.Tools().Enabled(settings.Features.On).Behind(l.admit)
+	tools := l.Tools().Enabled(settings.Features.On).Behind(l.admit).Behind(l.fenced)
 	if settings.Context.DeferTools {
 		tools = tools.Deferring()
 	}
@@ -113,9 +118,12 @@ func (l *Local) EnabledTools() (tool.Table, error) {
 
 // Pipeline returns the steps of every hook.
 func (l *Local) Pipeline() *hook.Pipeline {
-	p := &hook.Pipeline{Store: l.Conversations}
+	p := &hook.Pipeline{Store: l.Conversations, Ask: l.askUser}
 	for _, f := range l.features() {
 		p.Steps, p.Standing = append(p.Steps, f.steps...), append(p.Standing, f.standing...)
+		if f.review != nil {
+			p.Review = f.review
+		}
 	}
 	return p
 }

@@ -24,7 +24,7 @@ func (l *Local) unwrap(_ context.Context, e *hook.Event) (d hook.Decision, _ err
 		return d, nil //nolint:nilerr // the call itself will say so, and do nothing
 	}
 	e.Call.Tool, e.Call.Input = tool.Prefix+target.Name, relay.Input()
-	if e.Kind == hook.BeforeTool && !guard.Harmless(target.Effect) { // the host sees only the relay, so its own rules cannot ask
+	if e.Kind == hook.BeforeTool && !guard.Harmless(target.Effect) && e.Run == "" { // the host sees only the relay, so its own rules cannot ask
 		d = hook.Decision{Verdict: hook.Ask, Reason: "This calls " + e.Call.Tool + ", which " + string(target.Effect) + " in your project."}
 	}
 	return d, nil

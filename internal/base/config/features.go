@@ -18,6 +18,7 @@ type Features struct {
 	RepoMap            bool `toml:"repo_map" en:"Repository map: A conversation starts with an outline of the project." zh:"仓库地图：会话开始时提供项目概览。"`
 	LanguageServers    bool `toml:"language_servers" en:"Language servers: Those on the PATH report errors after an edit." zh:"语言服务器：PATH 中的语言服务器会在编辑后报告错误。"`
 	Subagents          bool `toml:"subagents" en:"Subagents: Agents can hand a task to a persona, on any engine." zh:"子智能体：智能体可以把任务交给任意引擎上的某个角色。"`
+	Jobs               bool `toml:"jobs" en:"Jobs tool: Agents can list, wait for and kill their background jobs." zh:"任务工具：智能体可以列出、等待和终止自己的后台任务。"`
 	Review             bool `toml:"review" en:"Code review: Agents can have a change reviewed." zh:"代码审查：智能体可以请求审查改动。"`
 	Memory             bool `toml:"memory" en:"Memory: Agents save drafts, and recall what you have approved." zh:"记忆：智能体保存草稿，并回忆你批准过的内容。"`
 }

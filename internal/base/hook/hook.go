@@ -58,7 +58,8 @@ type Impact uint8
 const (
 	MayChange Impact = iota // whatever is not known to be one of the others
 	OnlyLooks
-	Risky // it may destroy work, so it deserves a checkpoint of its own
+	OnlyChecks // it runs the project's tests, build or linter
+	Risky      // it may destroy work, so it deserves a checkpoint of its own
 )
 
 // An Action is what a call does, in no host's words. The zero value is a call of
@@ -74,6 +75,7 @@ type Action struct {
 	NamesOnly  bool   // for Read: it lists files, and shows nothing of what they hold
 	Filter     string // for Read: a glob that picks the files to search
 	Pattern    string // for Read: a regular expression, whose matching lines it shows
+	Discreet   bool   // for Read: a search that passes over credential files by itself
 }
 
 // A Verb is a kind of action.

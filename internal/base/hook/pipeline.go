@@ -3,7 +3,6 @@ package hook
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,11 +34,16 @@ type Pipeline struct {
 	Steps    []Step
 	Standing []Standing
 	Store    func() (*conversation.Store, error) // called only when an event needs it
+	// Review may settle a call that would otherwise be put to the user. It may be nil.
+	Review func(context.Context, *Event, Decision) Decision
+	// Ask puts a call to whoever watches a conversation that we run, and waits.
+	Ask func(ctx context.Context, e *Event, call, reason string) (Consent, error)
 }
 
 // Decide runs the steps in order. A denial ends them.
 func (p *Pipeline) Decide(ctx context.Context, e *Event) Decision {
 	var d Decision
+	e.CanAsk = e.CanAsk || e.Run != "" // there we do the asking
 	for _, step := range p.Steps {
 		if !slices.Contains(step.On, e.Kind) {
 			continue
@@ -51,6 +55,9 @@ func (p *Pipeline) Decide(ctx context.Context, e *Event) Decision {
 		if d.merge(said); d.Verdict == Deny {
 			return d
 		}
+	}
+	if e.Kind == BeforeTool && d.Verdict == Ask && p.Review != nil {
+		d = p.Review(ctx, e, d)
 	}
 	if err := p.settle(ctx, e, &d); err != nil {
 		if d.Verdict == Continue { // it cannot be counted, so it cannot be bounded
@@ -105,7 +112,7 @@ func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
 			err = store.NoteCall(ctx, e.Call.ID, e.Conversation)
 		}
 		if err == nil && d.Verdict == Ask {
-			err = ask(ctx, store, e, d)
+			err = p.ask(ctx, store, e, d)
 		}
 		return err
 	case e.Kind != Stop:
@@ -134,36 +141,4 @@ func (p *Pipeline) tell(ctx context.Context, store *conversation.Store, info con
 	text, err := store.Tell(ctx, info, sections, e.Kind == Start || e.Kind == Compacted)
 	d.merge(Decision{Context: text})
 	return err
-}
-
-// identify returns a call as the user reads it, and the digest under which it is approved.
-func identify(e *Event) (what, digest string) {
-	c := &e.Call
-	// A model rewords a command's description each time, and that changes nothing.
-	what = c.Command
-	if c.Verb != Shell {
-		input := c.Input.Clone()
-		_ = input.Canonicalize() // on failure it is unchanged, which is no less exact
-		what = c.Tool + " " + string(input)
-	}
-	return what, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.Host, e.Folder, c.Dir, c.Tool, what)))
-}
-
-// ask uses the user's approval if there is one, and otherwise says how to give it.
-func ask(ctx context.Context, store *conversation.Store, e *Event, d *Decision) error {
-	what, digest := identify(e)
-	approval, err := store.Request(ctx, digest, conversation.Approval{Host: e.Host, Folder: cmp.Or(e.Call.Dir, e.Folder), Call: what, Reason: d.Reason})
-	switch {
-	case err != nil:
-		return err
-	case approval.Granted:
-		d.Verdict, d.Reason = NoObjection, ""
-	case e.CanAsk: // but nobody may be there to answer
-		d.Reason += " If there is no prompt, the user can permit it once with `outrigger approve " + approval.ID + "`."
-	default:
-		d.Verdict = Deny
-		d.Reason += " It needs the user's approval. Ask them to run `outrigger approve " + approval.ID +
-			"` in their own terminal, and then make exactly this call again."
-	}
-	return nil
 }

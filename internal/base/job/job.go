@@ -50,7 +50,7 @@ type Options struct {
 	Path string
 	// Resume gives, by kind, the work that takes up a job from its ticket.
 	Resume map[string]Work
-	// Ended hears of each job that has reached a final state.
+	// Ended hears of each job that ends, unless it was killed or collected. It must not use the registry.
 	Ended func(Job)
 	Scrub func(string) string // applied to all that is stored, but for tickets
 }
@@ -88,6 +88,7 @@ func Open(o Options) (*Registry, error) {
 		}
 		j.State, j.Problem = Interrupted, errStopping.Error()
 		err = errors.Join(err, r.finish(j))
+		r.Ended(j)
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -95,14 +96,17 @@ func Open(o Options) (*Registry, error) {
 	return r, nil
 }
 
-// Close stops the live jobs, and waits for them.
-func (r *Registry) Close() error {
+// Stop interrupts the live jobs, and waits for them. The trail can still be read.
+func (r *Registry) Stop() error {
 	r.mu.Lock()
 	r.end(errStopping)
 	r.mu.Unlock()
 	r.working.Wait()
-	return r.db.Close()
+	return nil
 }
+
+// Close stops the registry, and closes its store.
+func (r *Registry) Close() error { return errors.Join(r.Stop(), r.db.Close()) }
 
 // Start records a job, of which it needs the kind and title, and begins its work.
 func (r *Registry) Start(j Job, work Work) (Job, error) {
@@ -143,15 +147,18 @@ func (r *Registry) settle(h *Handle, result string, err, cause error) {
 	case j.Ticket == "" || r.Resume[j.Kind] == nil:
 		j.State, j.Problem = Interrupted, cause.Error()
 	}
+	var unsaved error
 	if j.State != Running {
-		h.unsaved = r.finish(j)
+		unsaved = r.finish(j)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if h.unsaved == nil {
+	if h.over, h.unsaved = true, unsaved; unsaved == nil {
 		delete(r.live, j.ID)
 	}
-	h.over = true
+	if j.State != Running && j.State != Killed && h.collectors == 0 {
+		r.Ended(j)
+	}
 	close(h.news)
 }
 
@@ -192,6 +199,25 @@ func (r *Registry) Wait(ctx context.Context, id string) (Job, error) {
 			return Job{}, ctx.Err()
 		}
 	}
+}
+
+// Collect returns a job once it has ended, or after so long as it then is.
+func (r *Registry) Collect(ctx context.Context, id string, patience time.Duration) (Job, error) {
+	count := func(n int) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if h := r.live[id]; h != nil {
+			h.collectors += n
+		}
+	}
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	count(+1)
+	j, err := r.Wait(limited, id)
+	if count(-1); limited.Err() != nil {
+		return r.Get(ctx, id)
+	}
+	return j, err
 }
 
 // news returns a channel that closes when a job next writes or ends, or nil if it has ended.

@@ -14,9 +14,10 @@ type Handle struct {
 	cancel   context.CancelCauseFunc
 
 	// These are under the registry's lock.
-	news    chan struct{}
-	over    bool
-	unsaved error
+	news       chan struct{}
+	over       bool
+	unsaved    error
+	collectors int
 }
 
 // Printf adds a line to the job's output. It is safe for concurrent use, until the work returns.

@@ -48,9 +48,6 @@ func (r *Registry) finish(j Job) error {
 	j.Ended, j.Result, j.Problem = time.Now(), r.Scrub(j.Result), r.Scrub(j.Problem)
 	_, err := r.db.Exec(`UPDATE jobs SET state = ?, ended = ?, result = ?, problem = ?, ticket = '' WHERE id = ?`,
 		j.State, j.Ended.UnixMilli(), j.Result, j.Problem, j.ID)
-	if err == nil {
-		r.Ended(j)
-	}
 	return err
 }
 
@@ -62,19 +59,12 @@ func (r *Registry) append(id, line string) error {
 }
 
 func (r *Registry) lines(ctx context.Context, c Cursor) (lines []string, next int64, err error) {
-	rows, err := r.db.QueryContext(ctx, `SELECT n, text FROM lines WHERE job = ? AND n > ? ORDER BY n`, c.ID, c.After)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer rows.Close()
-	for next = c.After; rows.Next(); {
-		var line string
-		if err := rows.Scan(&next, &line); err != nil {
-			return nil, 0, err
-		}
-		lines = append(lines, line)
-	}
-	return lines, next, rows.Err()
+	next = c.After
+	lines, err = store.Rows(ctx, r.db, func(rows *sql.Rows) (line string, err error) {
+		err = rows.Scan(&next, &line)
+		return line, err
+	}, `SELECT n, text FROM lines WHERE job = ? AND n > ? ORDER BY n`, c.ID, c.After)
+	return lines, next, err
 }
 
 // Get returns one job.
@@ -101,22 +91,12 @@ func (r *Registry) List(ctx context.Context, f Filter) ([]Job, error) {
 }
 
 func (r *Registry) query(ctx context.Context, clauses string, args ...any) ([]Job, error) {
-	rows, err := r.db.QueryContext(ctx, `SELECT id, kind, title, folder, conversation, state, started, ended, result, problem, ticket FROM jobs `+clauses, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	jobs := []Job{}
-	for rows.Next() {
-		var j Job
+	return store.Rows(ctx, r.db, func(rows *sql.Rows) (j Job, err error) {
 		var started, ended int64
-		if err := rows.Scan(&j.ID, &j.Kind, &j.Title, &j.Folder, &j.Conversation, &j.State, &started, &ended, &j.Result, &j.Problem, &j.Ticket); err != nil {
-			return nil, err
-		}
+		err = rows.Scan(&j.ID, &j.Kind, &j.Title, &j.Folder, &j.Conversation, &j.State, &started, &ended, &j.Result, &j.Problem, &j.Ticket)
 		if j.Started = time.UnixMilli(started); ended != 0 {
 			j.Ended = time.UnixMilli(ended)
 		}
-		jobs = append(jobs, j)
-	}
-	return jobs, rows.Err()
+		return j, err
+	}, `SELECT id, kind, title, folder, conversation, state, started, ended, result, problem, ticket FROM jobs `+clauses, args...)
 }

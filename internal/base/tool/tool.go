@@ -98,6 +98,15 @@ func (t Tool) Listing() Listing {
 
 // Call checks the input and runs the tool. An error is meant for the model to read.
 func (t Tool) Call(ctx context.Context, caller Caller, input jsontext.Value) (string, error) {
+	input, err := t.Check(input)
+	if err != nil {
+		return "", err
+	}
+	return t.run(ctx, caller, input)
+}
+
+// Check returns the input as the tool reads it, or why it does not fit the schema.
+func (t Tool) Check(input jsontext.Value) (jsontext.Value, error) {
 	if text := strings.TrimSpace(string(input)); text == "" || text == "null" {
 		input = jsontext.Value("{}")
 	}
@@ -107,9 +116,9 @@ func (t Tool) Call(ctx context.Context, caller Caller, input jsontext.Value) (st
 		err = t.schema().Validate(value)
 	}
 	if err != nil {
-		return "", fmt.Errorf("the input does not fit the schema of %s%s: %w", Prefix, t.Name, err)
+		err = fmt.Errorf("the input does not fit the schema of %s: %w", t.Name, err)
 	}
-	return t.run(ctx, caller, input)
+	return input, err
 }
 
 // A Table is a list of tools, in the order in which a model sees them.
@@ -121,11 +130,11 @@ func (table Table) Enabled(on func(feature string) bool) Table {
 }
 
 // Behind returns the table with a gate before every tool, whose error refuses the call.
-func (table Table) Behind(gate func(Tool, Caller) error) Table {
+func (table Table) Behind(gate func(context.Context, Tool, Caller) error) Table {
 	gated := slices.Clone(table)
 	for i, t := range table {
 		gated[i].run = func(ctx context.Context, caller Caller, input jsontext.Value) (string, error) {
-			if err := gate(t, caller); err != nil {
+			if err := gate(ctx, t, caller); err != nil {
 				return "", err
 			}
 			return t.run(ctx, caller, input)

@@ -25,6 +25,7 @@ const longestEvent = 64 << 20
 
 func (p *program) hookCommand() *cobra.Command {
 	var serve bool
+	var run string
 	cmd := &cobra.Command{
 		Use:   "hook HOST",
 		Short: "Decide one event of a host's, read from standard input",
@@ -35,7 +36,7 @@ func (p *program) hookCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := p.hook(cmd.Context(), h, serve); err != nil {
+			if err := p.hook(cmd.Context(), h, serve, run); err != nil {
 				p.notef("%s", hook.Failure("hook", err, true).Reason)
 				return exitCode(2)
 			}
@@ -44,6 +45,7 @@ func (p *program) hookCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&serve, "serve", false, "also start the server, when a conversation or a turn begins")
 	homeFlag(cmd)
+	runFlag(cmd, &run)
 	return cmd
 }
 
@@ -66,7 +68,12 @@ func homeFlag(cmd *cobra.Command) {
 	})
 }
 
-func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
+// runFlag is for commands that an engine of ours runs.
+func runFlag(cmd *cobra.Command, run *string) {
+	cmd.Flags().StringVar(run, "run", "", "the `id` of the conversation, if Outrigger runs it on an engine")
+}
+
+func (p *program) hook(ctx context.Context, h host.Host, serve bool, run string) error {
 	debug.SetGCPercent(800) // the process ends before most garbage would matter
 	input, err := io.ReadAll(io.LimitReader(p.stdin, longestEvent+1))
 	if err != nil {
@@ -96,7 +103,7 @@ func (p *program) hook(ctx context.Context, h host.Host, serve bool) error {
 		}
 	}()
 	folder, _ := os.Getwd()
-	e.Host, e.Folder = h.Command, cmp.Or(e.Folder, folder)
+	e.Host, e.Run, e.Folder = h.Command, run, cmp.Or(e.Folder, folder)
 	d := l.Pipeline().Decide(ctx, &e)
 	if serve && (e.Kind == hook.Start || e.Kind == hook.Prompt) {
 		if _, err := p.server(ctx); err != nil {

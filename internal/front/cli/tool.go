@@ -77,6 +77,7 @@ func (p *program) toolCallCommand() *cobra.Command {
 	cmd.Flags().StringVar(&caller.Conversation, "conversation", "", "the conversation that makes the call")
 	cmd.Flags().StringVar(&caller.Folder, "folder", folder, "the folder that it works in")
 	cmd.Flags().Lookup("folder").DefValue = "."
+	runFlag(cmd, &caller.Run)
 	p.jsonFlag(cmd)
 	homeFlag(cmd)
 	return cmd
@@ -106,6 +107,7 @@ func (p *program) toolSurfaceCommand() *cobra.Command {
 }
 
 func (p *program) mcpCommand() *cobra.Command {
+	var run string
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Serve the tools over MCP on standard input and output",
 		RunE: p.withLocal(func(cmd *cobra.Command, _ []string, l *app.Local) error {
@@ -123,9 +125,10 @@ func (p *program) mcpCommand() *cobra.Command {
 				return settings, nil
 			}
 			folder, _ := os.Getwd() // without one, a tool that needs a folder says so
-			return mcp.New(mcp.Options{Version: p.version, Folder: folder, Local: l, Tools: l.EnabledTools}).Stdio(cmd.Context(), p.stdin, p.stdout)
+			return mcp.New(mcp.Options{Version: p.version, Folder: folder, Run: run, Local: l, Tools: l.EnabledTools}).Stdio(cmd.Context(), p.stdin, p.stdout)
 		}),
 	}
+	runFlag(cmd, &run)
 	homeFlag(cmd)
 	return cmd
 }

@@ -23,6 +23,7 @@ const refreshEvery = time.Second
 type Options struct {
 	Version string
 	Folder  string // where a call runs, unless its conversation says otherwise
+	Run     string // the conversation of ours whose engine is the client, if it is one
 	Local   *app.Local
 	Tools   func() (tool.Table, error) // those that are now on
 }
@@ -123,7 +124,7 @@ func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallT
 // caller finds out whose call this is. If that fails, the tool runs without knowing.
 func (s *Server) caller(ctx context.Context, meta sdk.Meta) tool.Caller {
 	delete(meta, "") // the key of a host that has none
-	caller, call := tool.Caller{Folder: s.Folder}, ""
+	caller, call := tool.Caller{Folder: s.Folder, Run: s.Run}, ""
 	for _, h := range app.Hosts() {
 		if id, ok := meta[h.ConversationMeta].(string); ok {
 			caller.Conversation = id

@@ -36,6 +36,7 @@ type Options struct {
 // A server is the state that the door and the admin operations share.
 type server struct {
 	address string
+	app     *app.App
 	active  atomic.Int64 // model requests under way
 	stop    context.CancelFunc
 	console func() *console.Console // made on first use
@@ -50,7 +51,7 @@ func (s *server) Console(in admin.Entry) (string, error) {
 }
 
 func (s *server) Stop(ifIdle bool) bool {
-	if ifIdle && s.Active() > 0 {
+	if ifIdle && s.Active()+s.app.Working() > 0 {
 		return false
 	}
 	s.stop()
@@ -100,7 +101,7 @@ func Run(ctx context.Context, o Options) (err error) {
 func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(string)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := &server{address: listener.Addr().String(), stop: stop}
+	s := &server{address: listener.Addr().String(), app: a, stop: stop}
 	service := admin.New(a, s)
 	s.console = sync.OnceValue(func() *console.Console { return console.New(ctx, a, service) })
 	web := &http.Server{
@@ -128,6 +129,7 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	case err = <-failed:
 	case <-ctx.Done():
 	}
+	err = errors.Join(err, a.StopWork()) // first, so that whoever follows a turn or a job hears why it ended
 	s.drain(web)
 	a.Log.Info("stopped")
 	return err
