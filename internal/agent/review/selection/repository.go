@@ -1,0 +1,214 @@
+package selection
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"outrigger/internal/agent/review/rules"
+	"outrigger/internal/workspace/files"
+	"outrigger/internal/workspace/git"
+	"outrigger/internal/workspace/shield"
+	"outrigger/internal/workspace/tree"
+)
+
+// mostBytes bounds what one review holds in memory.
+const mostBytes = 256 << 20
+
+// A Scope is what someone asks to have reviewed.
+type Scope struct {
+	Folder string `json:"folder"`
+	git.Target
+	Exclude []string `json:"exclude,omitempty"`
+	Rule    string   `json:"rule,omitempty"` // the absolute path of a rule file
+	// CI trusts nothing in the checkout: the project's rules are those of the commit that
+	// the change is meant to join.
+	CI bool `json:"ci,omitzero"`
+}
+
+// A Selector makes ledgers.
+type Selector struct {
+	Home string
+	// Shielded says whether an absolute slash path holds credentials.
+	Shielded func(path string) bool
+}
+
+// shield adds the built-in rules, which hold for a review even if the guard is off.
+func (s Selector) shield(root string) func(string) bool {
+	return func(path string) bool {
+		if !filepath.IsAbs(path) {
+			path = filepath.ToSlash(root) + "/" + path
+		}
+		return shield.Credential(path) || s.Shielded(path)
+	}
+}
+
+// Rules returns the rules in force around a folder.
+func (s Selector) Rules(root, custom string) (*rules.Set, error) {
+	return s.rules(root, custom, s.disk(root).Read)
+}
+
+func (s Selector) rules(root, custom string, project func(string) ([]byte, error)) (*rules.Set, error) {
+	return rules.Load(rules.Sources{Project: project, Custom: custom, Home: s.Home, Shielded: s.shield(root)})
+}
+
+// Select makes the ledger of a change in a repository.
+func (s Selector) Select(ctx context.Context, scope Scope) (*Ledger, error) {
+	repo, err := git.Open(ctx, scope.Folder)
+	if err != nil {
+		return nil, err
+	}
+	span, err := repo.Resolve(ctx, scope.Target)
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{Change: Change{Root: repo.Root, Mode: Workspace, Base: span.Base, Head: span.Head}, Source: s.disk(repo.Root)}
+	if span.Head != "" {
+		l.Source = shielded{repo.Tree(ctx, span.Head), s.shield(repo.Root)}
+		if l.Change.Mode = Commit; scope.From != "" {
+			l.Change.Mode = Range
+		}
+	}
+	project := s.disk(repo.Root).Read
+	if scope.CI {
+		project = repo.Tree(ctx, span.Onto).Read
+		if inside, is := Inside(repo.Root, scope.Rule); is {
+			scope.Rule = inside
+		}
+	}
+	set, err := s.rules(repo.Root, scope.Rule, project)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := repo.Changes(ctx, span)
+	if err != nil {
+		return nil, err
+	}
+	return l, l.enter(ctx, repo, changes, gates{s.shield(repo.Root), set, scope.Exclude})
+}
+
+// Inside returns an absolute path as a slash path from a root, if the way to it leads
+// through there. Links below the root are not followed, since they are the checkout's.
+func Inside(root, path string) (string, bool) {
+	if path == "" {
+		return "", false
+	}
+	if parent := filepath.Dir(path); parent != path {
+		if above, is := Inside(root, parent); is {
+			return filepath.ToSlash(filepath.Join(above, filepath.Base(path))), true
+		}
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	inside, is := tree.Within(root, resolved)
+	return inside, is && err == nil
+}
+
+func (l *Ledger) enter(ctx context.Context, repo *git.Repository, changes []git.Change, g gates) error {
+	l.Files = make([]*File, len(changes))
+	for i := range changes {
+		c := &changes[i]
+		f := &File{Path: c.New.Path, Status: Modified}
+		switch {
+		case c.New.Kind == git.Absent:
+			f.Status = Removed
+		case c.Old.Kind == git.Absent:
+			f.Status = Added
+		case c.Old.Path != c.New.Path:
+			f.Status, f.OldPath = Renamed, c.Old.Path
+		}
+		if c.Old.Kind != git.File {
+			c.Old.Blob = ""
+		}
+		if c.New.Kind == git.File && c.New.Blob == "" {
+			if info, err := os.Lstat(filepath.Join(repo.Root, f.Path)); err != nil {
+				f.Problem = "its size could not be judged: " + errors.Unwrap(err).Error()
+			} else if f.Bytes = info.Size(); info.Mode()&fs.ModeSymlink != 0 {
+				c.New.Kind = git.Link
+			}
+		}
+		f.Reason, f.Pattern = g.judge(f, c.New.Kind)
+		l.Files[i] = f
+	}
+	sizes, err := repo.Sizes(ctx, l.blobs(changes))
+	if err != nil {
+		return err
+	}
+	if err := l.measure(changes, sizes); err != nil {
+		return err
+	}
+	blobs, err := repo.Blobs(ctx, l.blobs(changes))
+	if err != nil {
+		return err
+	}
+	l.close(g.rules, func(i int) (before, after []byte, err error) {
+		c := changes[i]
+		if after = blobs[c.New.Blob]; c.New.Blob == "" {
+			after, err = files.Disk{Root: repo.Root}.Read(c.New.Path)
+		}
+		return blobs[c.Old.Blob], after, err
+	})
+	return ctx.Err()
+}
+
+// blobs lists those of the files that no gate has stopped.
+func (l *Ledger) blobs(changes []git.Change) (ids []string) {
+	for i, c := range changes {
+		for _, id := range []string{c.Old.Blob, c.New.Blob} {
+			if f := l.Files[i]; id != "" && f.Reason == "" && f.Problem == "" {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+func (l *Ledger) measure(changes []git.Change, sizes map[string]int64) error {
+	var total int64
+	for i, f := range l.Files {
+		if f.Reason != "" {
+			continue
+		}
+		c := &changes[i]
+		for _, id := range []string{c.Old.Blob, c.New.Blob} {
+			if _, has := sizes[id]; id != "" && !has {
+				f.Problem = cmp.Or(f.Problem, "its size could not be judged: the repository lacks its content")
+			}
+		}
+		if f.Bytes = max(f.Bytes, sizes[c.New.Blob]); f.Bytes > Largest {
+			f.Reason = Oversized
+			continue
+		} else if sizes[c.Old.Blob] > Largest { // what is left of it is read as new
+			c.Old.Blob = ""
+		}
+		if total += f.Bytes + sizes[c.Old.Blob]; total > mostBytes {
+			return fmt.Errorf("the change holds more than %d MiB of files: review it in parts, or exclude some", mostBytes>>20)
+		}
+	}
+	return nil
+}
+
+// shielded is a source without its credential files.
+type shielded struct {
+	files.Source
+	covers func(path string) bool
+}
+
+func (s shielded) Read(path string) ([]byte, error) {
+	if s.covers(path) {
+		return nil, fmt.Errorf("%s holds credentials", path)
+	}
+	return s.Source.Read(path)
+}
+
+// disk also refuses a link that leads to a credential file.
+func (s Selector) disk(root string) files.Source {
+	covers := s.shield(root)
+	return shielded{files.Disk{Root: root}, func(path string) bool {
+		resolved, err := filepath.EvalSymlinks(filepath.Join(root, path))
+		return err == nil && (covers(path) || covers(filepath.ToSlash(resolved)))
+	}}
+}
