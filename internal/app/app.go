@@ -40,6 +40,7 @@ type Options struct {
 type App struct {
 	Options
 
+	URL       string // the server's root, without /v1, once it listens
 	Log       *slog.Logger
 	Vault     *vault.Vault
 	Providers *provider.Registry

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/tool"
@@ -60,8 +61,22 @@ func (l *Local) spending(ctx context.Context, e *hook.Event) (hook.Decision, err
 	if open, err := l.Open(ctx, e.Call.Model); open || err != nil {
 		return hook.Decision{}, err
 	}
-	return hook.Decision{Verdict: hook.Ask, Reason: e.Call.Model + " is a paid model that the user has not named for agents. " +
-		"Leave the model out, or take one from outrigger_models."}, nil
+	return hook.Decision{Verdict: hook.Ask, Reason: paidModel(e.Call.Model)}, nil
+}
+
+func paidModel(model string) string {
+	return model + " is a paid model that the user has not named for agents. Leave the model out, or take one from outrigger_models."
+}
+
+// RouteWait returns until when a conversation's request waits for a route, or the zero time.
+func (l *Local) RouteWait(ctx context.Context, conversation string) time.Time {
+	o, _ := onServer(ctx, l, (*App).overview, none{}) // it is only news
+	for _, w := range o.Routing.Waiting {
+		if w.Conversation == conversation {
+			return w.Until
+		}
+	}
+	return time.Time{}
 }
 
 const subagentGuidance = "Where you can choose a subagent's model, the tool outrigger_models lists the choices. " +

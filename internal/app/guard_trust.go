@@ -15,7 +15,7 @@ import (
 
 // gated is whatever a project can configure, from its top. A feature that reads
 // such a file lists it here, and asks [Local.Trusted] first.
-var gated = []string{config.ProjectFolder + "/config.toml"}
+var gated = []string{config.ProjectFolder + "/config.toml", ownPersonas, foreignPersonas}
 
 // Trusted reports whether the user trusts the project that folder is in. Until they
 // do, nothing that it configures may be opened.

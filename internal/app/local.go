@@ -90,7 +90,7 @@ func (l *Local) features() []feature {
 	return []feature{
 		l.relayFeature(), l.guardFeature(), l.fenceFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(),
 		l.languageFeature(), l.checkpointFeature(), l.graphFeature(), l.lspFeature(),
-		l.engineFeature(), l.runFeature(), l.filesFeature(), l.jobFeature(),
+		l.engineFeature(), l.runFeature(), l.filesFeature(), l.subagentFeature(), l.jobFeature(),
 		l.memoryFeature(), l.reviewFeature(), l.advisorFeature(), l.inboxFeature(),
 	}
 }

@@ -16,11 +16,13 @@ import (
 	"outrigger/internal/base/hook"
 )
 
-// Limits.
-const (
-	mostLive      = 64
-	longestPrompt = 4 << 20
-)
+const mostLive = 64
+
+// LongestPrompt is in bytes.
+const LongestPrompt = 4 << 20
+
+// ErrLongPrompt refuses a longer one.
+var ErrLongPrompt = errors.New("the prompt is longer than 4 MiB: put the text in a file, and name that")
 
 // Options are what a [Manager] works with. All are required.
 type Options struct {
@@ -75,8 +77,8 @@ func (m *Manager) Stop() error {
 func (m *Manager) Send(ctx context.Context, r Request) (Receipt, error) {
 	if strings.TrimSpace(r.Prompt) == "" {
 		return Receipt{}, errors.New("there is nothing to send: say what the task is")
-	} else if len(r.Prompt) > longestPrompt {
-		return Receipt{}, fmt.Errorf("the prompt is longer than %d MiB: put the text in a file, and name that", longestPrompt>>20)
+	} else if len(r.Prompt) > LongestPrompt {
+		return Receipt{}, ErrLongPrompt
 	}
 	r.Prompt = strings.ToValidUTF8(r.Prompt, "\uFFFD")
 	for {
@@ -110,7 +112,7 @@ func (m *Manager) begin(ctx context.Context, r Request) (busy *conversation, _ R
 	} else if len(m.live) >= mostLive {
 		return nil, Receipt{}, fmt.Errorf("%d conversations are live already: wait for one, or end one with `outrigger conversation stop`", mostLive)
 	}
-	c := &conversation{Manager: m, turns: make(chan *turn, 1), gone: make(chan struct{}), transcript: transcript{news: make(chan struct{})}}
+	c := &conversation{Manager: m, env: os.Environ(), turns: make(chan *turn, 1), gone: make(chan struct{}), transcript: transcript{news: make(chan struct{})}}
 	if r.ID == "" {
 		title := fmt.Sprintf("%.80s", strings.Join(strings.Fields(fmt.Sprintf("%.400s", m.Scrub(cmp.Or(r.Title, r.Prompt)))), " "))
 		c.info = Info{ID: strings.ToLower(rand.Text()[:10]), Title: title, Plan: r.Plan, Created: now()}

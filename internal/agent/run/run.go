@@ -33,11 +33,13 @@ type Request struct {
 	Plan
 	Title  string // the prompt's beginning, by default
 	Prompt string
-	Env    []string // the caller's, which is never stored; nil keeps the last one
+	Env    []string // the caller's, which is never stored; nil keeps the last one, or else is the server's
 	// Approvals says how the turn's questions are answered. Refusing, a child leaves them to its parent.
 	Approvals Approvals
 	// KeepOpen leaves the engine running for a while after the turn, for the next prompt.
 	KeepOpen bool
+	// OnlySteer fails if the turn has ended, and does not begin another.
+	OnlySteer bool
 }
 
 // Approvals is a way to answer questions.

@@ -55,6 +55,8 @@ func (c *conversation) begin(r Request) (Receipt, error) {
 		return Receipt{}, errors.New("that conversation runs on Outrigger's models, and cannot move to the engine's own sign-in")
 	} else if c.turn != nil || c.open.Err() != nil {
 		return Receipt{}, errBusy
+	} else if r.OnlySteer {
+		return Receipt{}, engine.ErrIdle
 	}
 	info := c.info
 	info.Model, info.State, info.Fence = cmp.Or(r.Model, info.Model), Running, info.Fence.Narrowed(r.Fence)

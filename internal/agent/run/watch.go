@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -121,7 +122,7 @@ func (o Outcome) Err() error {
 	if o.State == Done {
 		return nil
 	}
-	return fmt.Errorf("%s", cmp.Or(o.Problem, "the turn was interrupted"))
+	return errors.New(cmp.Or(o.Problem, "the turn was interrupted"))
 }
 
 // Await follows the turn after a cursor to its end, and shows observe each entry. The turn

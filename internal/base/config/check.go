@@ -54,6 +54,10 @@ func (r *reader) check(s *Settings) {
 		r.checkProvider([]string{"providers", name}, &p)
 		s.Providers[name] = p
 	}
+	for name, p := range s.Personas {
+		r.checkPersona([]string{"personas", name}, &p)
+		s.Personas[name] = p
+	}
 	for name, g := range s.Groups {
 		r.checkGroup([]string{"groups", name}, g)
 	}

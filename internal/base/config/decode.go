@@ -31,6 +31,7 @@ func (d *Document) Settings() (*Settings, error) {
 type reader struct {
 	*Document
 	mistakes []*Mistake
+	unknown  []*Mistake // those of them that are unknown keys
 }
 
 func (r *reader) fail(path []string, format string, args ...any) {
@@ -113,6 +114,7 @@ func (r *reader) table(path []string, table map[string]any, into reflect.Value) 
 		switch at := under(path, key); {
 		case inner == nil:
 			r.fail(at, "%s", unknownKey(into.Type(), key))
+			r.unknown = append(r.unknown, r.mistakes[len(r.mistakes)-1])
 		case seen[key]:
 			r.fail(at, "is written in two ways that differ only in letter case or spaces: use one spelling")
 		case into.Kind() == reflect.Map:

@@ -157,7 +157,7 @@ func TestTheManualNamesEverySettingAndItsExamplesAreValid(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, feature := range []string{"guards", "checkpoints", "graph", "context", "long-conversations", "engines", "review", "advisor", "memory"} { // whose pages hold their own settings
+	for _, feature := range []string{"guards", "checkpoints", "graph", "context", "long-conversations", "engines", "conversations", "review", "advisor", "memory"} { // whose pages hold their own settings
 		page, _ := os.ReadFile("../../../docs/" + feature + ".md")
 		data = append(data, page...)
 	}

@@ -33,6 +33,7 @@ type Settings struct {
 	Review           Review              `toml:"review" en:"Code review: How changes are reviewed, and whether an agent must answer the findings." zh:"代码审查：如何审查改动，以及智能体是否必须回应审查意见。"`
 	Advisor          Advisor             `toml:"advisor" en:"Advisor: A second model that watches a turn." zh:"顾问：旁观回合的第二个模型。"`
 	Memory           Memory              `toml:"memory" en:"Memory: What agents recall about a project." zh:"记忆：智能体能回忆起的项目信息。"`
+	Personas         map[string]Persona  `toml:"personas" en:"Persona: A kind of agent that can be given a task." zh:"角色：可以接受任务的一类智能体。"`
 	Providers        map[string]Provider `toml:"providers" en:"Provider: What differs from its preset." zh:"服务商：与预设不同的部分。"`
 	Groups           map[string]Group    `toml:"groups" en:"Group: A model name that stands for several routes." zh:"分组：代表多条线路的模型名。"`
 

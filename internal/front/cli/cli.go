@@ -39,7 +39,7 @@ func (p *program) commands() []*cobra.Command {
 		}
 	}
 	return slices.Concat(launchers, p.guardCommands(), p.checkpointCommands(), p.graphCommands(),
-		p.engineCommands(), p.reviewCommands(), p.memoryCommands(), []*cobra.Command{
+		p.runCommands(), p.engineCommands(), p.reviewCommands(), p.memoryCommands(), []*cobra.Command{
 			p.connectCommand(),
 			p.disconnectCommand(),
 			p.envCommand(),

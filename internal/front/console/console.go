@@ -46,6 +46,7 @@ func New(life context.Context, a *app.App, service *admin.Service) *Console {
 	c := &Console{app: a, admin: service, home: manage.Home(a.Home), life: life, mux: http.NewServeMux()}
 	c.pages = []*page{
 		c.homePage(),
+		c.conversationsPage(),
 		c.providersPage(),
 		c.modelsPage(),
 		c.requestsPage(),

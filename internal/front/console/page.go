@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
@@ -51,6 +53,10 @@ func (c *Console) route(p *page) {
 	for name, part := range p.parts {
 		c.mux.HandleFunc("POST "+Path+p.path+"/"+name, c.admit(p, func(w http.ResponseWriter, r *http.Request) {
 			body, status := show(part, r)
+			if body == nil {
+				w.WriteHeader(http.StatusNoContent)
+				return
+			}
 			c.send(w, r, status, body)
 		}))
 	}
@@ -102,9 +108,27 @@ func show(v view, r *http.Request) (templ.Component, int) {
 	return body, http.StatusOK
 }
 
+// ifChanged is the answer to a [polled] part: nothing, if the browser has the body for this state.
+func ifChanged(r *http.Request, err error, state any, body templ.Component) (templ.Component, error) {
+	seen := id(fmt.Sprint(state), visitOf(r.Context()).language, time.Now().Minute()) // ages move on
+	if err != nil || r.FormValue("seen") == seen {
+		return nil, err
+	}
+	return templ.Join(body, hidden([]string{"seen", seen})), nil
+}
+
+// moveTo has an action answered with another page, and the browser go there.
+func moveTo(r *http.Request, address string) { r.Header.Set(currentURL, address) }
+
+const currentURL = "HX-Current-URL"
+
 // act answers with the page that the browser is on, as it is after the action.
 func (c *Console) act(w http.ResponseWriter, r *http.Request, act action) {
+	from := r.Header.Get(currentURL)
 	said, refusal := act(r)
+	if to := r.Header.Get(currentURL); to != from {
+		w.Header().Set("HX-Replace-Url", to)
+	}
 	c.app.Sync(nil)
 	status := http.StatusOK
 	if refusal != nil {
@@ -113,7 +137,7 @@ func (c *Console) act(w http.ResponseWriter, r *http.Request, act action) {
 	if mistake, ok := errors.AsType[*config.Mistake](refusal); ok && c.app.State().Problem == nil {
 		refusal = errors.New(mistake.Key + ": " + mistake.Problem) // its line is one that was never saved
 	}
-	at, err := url.Parse(r.Header.Get("HX-Current-URL"))
+	at, err := url.Parse(r.Header.Get(currentURL))
 	if err != nil {
 		at = &url.URL{Path: Path}
 	}
@@ -186,3 +210,8 @@ func withQuery(path string, values url.Values, pairs []string) string {
 
 // field returns what the user entered, without the spaces around it.
 func field(r *http.Request, name string) string { return strings.TrimSpace(r.FormValue(name)) }
+
+// typed is field for a text of several lines, which a browser may end in either way.
+func typed(r *http.Request, name string) string {
+	return strings.ReplaceAll(field(r, name), "\r\n", "\n")
+}

@@ -102,6 +102,7 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &server{address: listener.Addr().String(), app: a, stop: stop}
+	a.URL = "http://" + s.address
 	service := admin.New(a, s)
 	s.console = sync.OnceValue(func() *console.Console { return console.New(ctx, a, service) })
 	web := &http.Server{
@@ -122,7 +123,7 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	a.Log.Info("serving", "address", s.address, "version", a.Version)
-	ready("http://" + s.address)
+	ready(a.URL)
 
 	var err error
 	select {

@@ -8,6 +8,7 @@ import (
 	"outrigger/internal/base/policy"
 	"outrigger/internal/base/shell"
 	"outrigger/internal/base/tool"
+	"outrigger/internal/workspace/worktree"
 )
 
 // A use is what is done with a path.
@@ -61,6 +62,11 @@ func (t *trial) switches(path, written, resolved string, u use) policy.Finding {
 		return policy.Finding{}
 	case t.settings == nil:
 		t.settings = t.forms(t.Settings...)
+	}
+	for i, place := range places { // a worktree is a project like any other
+		if before, after, found := strings.Cut(place, "/"+worktree.Folder+"/"); found {
+			places[i] = before + "/" + after
+		}
 	}
 	inside := within(t.settings...) || within("*/.outrigger/") && !within("*/.outrigger/media/")
 	switch {

@@ -57,7 +57,7 @@ onHtmx("config:request", (ctx, event) => {
 });
 
 onHtmx("before:request", (ctx) => {
-  if (ctx.request.method !== "POST") return;
+  if (ctx.request.method !== "POST" || ctx.sourceElement.matches("[data-live]")) return;
   ctx.sourceElement.setAttribute("aria-busy", "true");
   ctx.counted = ctx.target.id === "app";
   if (ctx.counted) posts.open++;
@@ -113,6 +113,11 @@ onHtmx("finally:request", (ctx) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && target.matches("[data-instant]")) target.form?.requestSubmit();
+});
+
+document.addEventListener("keydown", ({ target, key, ctrlKey, metaKey, isComposing }) => {
+  const sends = key === "Enter" && (ctrlKey || metaKey) && !isComposing;
+  if (sends && target instanceof HTMLTextAreaElement && target.matches("[data-sends]")) target.form?.requestSubmit();
 });
 
 document.addEventListener("click", async ({ target }) => {
