@@ -1,12 +1,14 @@
 // Runs the outrigger program for a host's hooks and tools. It decides nothing,
 // except that a tool call which cannot be checked is refused.
 import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
 
 /**
  * @typedef {object} Program
  * @property {string} binary the path of outrigger, or its name on the PATH
  * @property {string} [home] its state folder, if not the usual one
  * @property {boolean} [serve] have hooks start the server when a turn begins
+ * @property {{id: string, proof: string, hookMillis: number}} [run] set if Outrigger runs this host as an engine
  *
  * @typedef {object} HookEvent
  * @property {"start" | "prompt" | "before-tool" | "after-tool" | "stop" | "compacted"} event
@@ -34,6 +36,11 @@ const verdicts = ["none", "ask", "deny", "continue"];
 const patienceMillis = 30_000;
 const mostOutputBytes = 64 << 20;
 
+/** @param {Program} program */
+export function environment({ home }) {
+  return home ? { ...process.env, OUTRIGGER_HOME: home } : process.env;
+}
+
 /**
  * Runs one command and returns the JSON that it printed. Its error names the
  * cause and the fix. A timeout of zero is none.
@@ -43,7 +50,7 @@ const mostOutputBytes = 64 << 20;
  * @returns {Promise<any>}
  */
 export function run(program, args, { input, signal, timeout = patienceMillis } = {}) {
-  const env = program.home ? { ...process.env, OUTRIGGER_HOME: program.home } : process.env;
+  const env = environment(program);
   return new Promise((resolve, reject) => {
     /** @param {string} fault */
     const broken = (fault) =>
@@ -78,7 +85,8 @@ export function run(program, args, { input, signal, timeout = patienceMillis } =
 export async function hook(program, host, event, signal) {
   const blank = { reason: "", context: "", warning: "" };
   try {
-    const answer = await run(program, ["hook", host, ...(program.serve ? ["--serve"] : [])], { input: event, signal });
+    const args = ["hook", host, ...(program.serve ? ["--serve"] : []), ...runFlag(program)];
+    const answer = await run(program, args, { input: event, signal, timeout: program.run?.hookMillis });
     if (!verdicts.includes(answer?.decision)) {
       throw new Error(`Outrigger's program (${program.binary}) gave no decision. Run \`outrigger doctor\`.`);
     }
@@ -88,6 +96,19 @@ export async function hook(program, host, event, signal) {
       ? { ...blank, decision: "deny", reason: `This call was refused because it could not be checked. ${messageOf(error)}` }
       : { ...blank, decision: "none", warning: messageOf(error) };
   }
+}
+
+/** @param {Program} program */
+function runFlag({ run }) {
+  return run ? [`--run=${run.id}`] : [];
+}
+
+/**
+ * Tells the run, if this is one, that every tool call will now be put to the hooks.
+ * @param {Program} program
+ */
+export function proveHooked({ run }) {
+  if (run) writeFileSync(run.proof, "");
 }
 
 /**
@@ -108,7 +129,7 @@ export function listTools(program) {
  * @returns {Promise<string>}
  */
 export async function callTool(program, name, input, { conversation = "", folder = "", signal }) {
-  const args = ["tool", "call", name, "-", `--conversation=${conversation}`, `--folder=${folder}`, "--json"];
+  const args = ["tool", "call", name, "-", `--conversation=${conversation}`, `--folder=${folder}`, ...runFlag(program), "--json"];
   return (await run(program, args, { input: input ?? {}, signal, timeout: 0 })).text;
 }
 

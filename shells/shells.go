@@ -10,19 +10,17 @@ import (
 	"path"
 )
 
-//go:embed */* relay.js
+//go:embed */* relay.js protocol.js
 var files embed.FS
 
-const relay = "relay.js"
-
 // Bundle returns the files of one host's shell by name, ready to be written side
-// by side: relay.js is among them, and they import it from there.
+// by side: those that all shells share are among them, and are imported from there.
 func Bundle(host string) (map[string][]byte, error) {
 	entries, err := fs.ReadDir(files, host)
 	if err != nil {
 		return nil, fmt.Errorf("reading the shell for %s: %w", host, err)
 	}
-	paths := []string{relay}
+	paths := []string{"relay.js", "protocol.js"}
 	for _, entry := range entries {
 		paths = append(paths, path.Join(host, entry.Name()))
 	}
@@ -32,7 +30,7 @@ func Bundle(host string) (map[string][]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading the shell for %s: %w", host, err)
 		}
-		bundle[path.Base(name)] = bytes.ReplaceAll(data, []byte(`"../`+relay+`"`), []byte(`"./`+relay+`"`))
+		bundle[path.Base(name)] = bytes.ReplaceAll(data, []byte(`from "../`), []byte(`from "./`))
 	}
 	return bundle, nil
 }

@@ -5,14 +5,17 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"outrigger/internal/agent/run"
 	"outrigger/internal/base/llm"
 )
 
@@ -52,6 +55,8 @@ type Host struct {
 	Guarded func(getenv func(string) string, userHome string) []string
 	// PlanFiles is a glob of the files in which its own plan mode has the plan written.
 	PlanFiles string
+	// ModelPrefix goes before the name of a model of ours, in its own terms.
+	ModelPrefix string
 	// OwnErrors is in an edit's result when its own language servers have reported.
 	OwnErrors string
 }
@@ -68,17 +73,53 @@ type Request struct {
 	// model, and URL, Token and the models are not set.
 	OwnLogin bool
 
-	Main     Model
-	Small    Model // for titles and other small calls
-	Subagent Model
-	Menu     []Model
-	Chosen   bool          // the user named Main, so it beats a resumed conversation's model
-	Wait     time.Duration // the longest that the server may hold a request
+	// Run is our id for the conversation, if we run it on the host as an engine.
+	Run string
+
+	Lineup
+	Chosen bool // the user named Main, so it beats a resumed conversation's model
 
 	Args    []string                 // the user's own, for the host
 	Getenv  func(name string) string // the user's environment
 	Version func() (string, error)   // what the host prints for --version
 	Dir     string                   // where the launch's files will be written
+	// Spawn makes a command of the host's. Nil means the program on our own PATH.
+	Spawn func(ctx context.Context, args ...string) *exec.Cmd
+}
+
+// A Lineup is the models that a host is given.
+type Lineup struct {
+	Main     Model
+	Small    Model // for titles and other small calls
+	Subagent Model
+	Menu     []Model
+	Wait     time.Duration // the longest that the server may hold a request
+}
+
+// Ours returns the arguments of one of our commands, as the host is to run it.
+func (r Request) Ours(command ...string) []string {
+	if command = append(command, "--home", r.Home); r.Run != "" {
+		return append(command, "--run", r.Run)
+	}
+	return command
+}
+
+// HookSeconds is how long a hook may take. It outlasts a start of the server, and in a
+// run also a question to the user.
+func (r Request) HookSeconds() int {
+	if r.Run != "" {
+		return int((run.Patience + time.Minute).Seconds())
+	}
+	return 60
+}
+
+// Program describes us to one of our JavaScript shells.
+func (r Request) Program() Object {
+	program := Object{"binary": r.Self, "home": r.Home}
+	if r.Run != "" {
+		program["run"] = Object{"id": r.Run, "proof": Proof(r.Home, r.Run), "hookMillis": r.HookSeconds() * 1000}
+	}
+	return program
 }
 
 // Models returns the menu, led by the attached models even if it hides them.

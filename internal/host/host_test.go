@@ -30,9 +30,11 @@ type failer interface {
 func request(env map[string]string, args ...string) host.Request {
 	main := host.Model{ID: "lab/big", Window: 200_000, MaxOutput: 32_000, Images: true}
 	return host.Request{
-		URL: "http://127.0.0.1:1", Token: "agents-token", Wait: 70 * time.Minute,
-		Main: main, Small: host.Model{ID: "auto-fast"}, Subagent: host.Model{ID: "helpers"},
-		Menu: []host.Model{{ID: "auto"}, main}, Args: args, Dir: "/launch",
+		URL: "http://127.0.0.1:1", Token: "agents-token", Args: args, Dir: "/launch",
+		Lineup: host.Lineup{
+			Main: main, Small: host.Model{ID: "auto-fast"}, Subagent: host.Model{ID: "helpers"},
+			Menu: []host.Model{{ID: "auto"}, main}, Wait: 70 * time.Minute,
+		},
 		Self: "/opt/outrigger", Home: "/state", UserHome: "/nowhere",
 		Getenv:  func(name string) string { return env[name] },
 		Version: func() (string, error) { return "opencode v2.2.5", nil },

@@ -35,7 +35,7 @@ export function mountHooks(ctx, config, warn, onPrompt) {
  * @param {any} agent
  * @returns {boolean | undefined}
  */
-function planning(ctx, agent) {
+export function planning(ctx, agent) {
   const service = agent && (ctx.get("agentPresets")?.serviceFor?.(agent, "planMode") ?? ctx.get("planMode"));
   return service?.get?.(agent).active;
 }
@@ -47,7 +47,7 @@ function message(text) {
 }
 
 /** @param {any[]} blocks */
-function textOf(blocks) {
+export function textOf(blocks) {
   return blocks.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
 }
 
@@ -57,7 +57,7 @@ function textOf(blocks) {
  * @param {Context} ctx
  * @param {any} agent
  */
-function canAsk(ctx, agent) {
+export function canAsk(ctx, agent) {
   return Boolean(agent && ctx.get("webServer") && ctx.get("approval")?.effectivePolicy?.(agent.session) === "ask");
 }
 

@@ -1,7 +1,9 @@
 // Outrigger's bundle for DeepSeek Harness. It relays models, tools and hooks to
 // the outrigger program, which makes every decision.
-import { callTool, messageOf } from "../relay.js";
+import { callTool, messageOf, proveHooked, run } from "../relay.js";
+import { serveAcp } from "./acp.js";
 import { mountConsole } from "./console.js";
+import { mountDeletion } from "./deletion.js";
 import { mountHooks } from "./hooks.js";
 import { mountModels } from "./models.js";
 import { afterBoot, giveWay } from "./names.js";
@@ -19,6 +21,7 @@ import { mountTools } from "./tools.js";
  * @typedef {object} Config
  * @property {string} binary
  * @property {string} [home]
+ * @property {import("../relay.js").Program["run"]} [run]
  * @property {boolean} [models] false attaches only tools and hooks
  * @property {string} [small] the model for titles
  * @property {Selection} [subagent] the default for subagents, if not their parent's
@@ -54,9 +57,14 @@ export async function apply(ctx, given) {
   const syncTools = mountTools(ctx, config, warn, last);
   const server = new Server(config);
   const parts = [
-    () => mountHooks(ctx, config, warn, syncTools),
+    () => {
+      mountHooks(ctx, config, warn, syncTools);
+      proveHooked(config);
+    },
     () => last(() => mountCommand(ctx, config, problems, warn)),
     () => last(() => mountConsole(ctx, config, warn)),
+    () => last(() => mountDeletion(ctx, config, warn)),
+    () => void ctx.inject(["agentPresets"], () => void run(config, ["engine", "dsh", "presets", "--json"]).catch(warn)),
     syncTools,
   ];
   if (config.models) {
@@ -68,6 +76,7 @@ export async function apply(ctx, given) {
   }
   // A headless task starts as soon as this returns, and wants its tools and models.
   await Promise.race([Promise.all(parts.map(attempt)), new Promise((resolve) => setTimeout(resolve, longestBootMillis).unref())]);
+  if (config.run) serveAcp(ctx).catch(warn);
 }
 
 /**

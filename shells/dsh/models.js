@@ -1,10 +1,11 @@
 // The model adapter: dsh's requests go to the server, and its chunks come back.
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
+import { jsonLines } from "../protocol.js";
 import { messageOf } from "../relay.js";
+import { Engines } from "./engines.js";
 import { giveWay } from "./names.js";
 import { isOurs, mainGroup } from "./picker.js";
-import { jsonLines } from "./server.js";
 
 /**
  * @import { Config, Context, Last } from "./index.js"
@@ -14,6 +15,15 @@ import { jsonLines } from "./server.js";
 const refreshMillis = 2000;
 
 /**
+ * Imports one of dsh's packages. It is found from the profile, since a launch mounts us from elsewhere.
+ * @param {Context} ctx
+ * @param {string} name
+ */
+export function hostModule(ctx, name) {
+  return import(pathToFileURL(createRequire(ctx.baseUrl).resolve(`@deepseek-ai/${name}`)).href);
+}
+
+/**
  * @param {Context} ctx
  * @param {Config} config
  * @param {Picker} picker
@@ -21,7 +31,8 @@ const refreshMillis = 2000;
  * @param {() => unknown} onChange
  */
 export async function mountModels(ctx, config, picker, last, onChange) {
-  const adapter = await newAdapter(ctx, config, picker);
+  const engines = new Engines(ctx, config, picker);
+  const adapter = await newAdapter(ctx, config, picker, engines);
   // Groups that have gone stay registered, as does that of dsh's default model, so
   // that their conversations are told what is wrong.
   const ours = new Set();
@@ -32,7 +43,7 @@ export async function mountModels(ctx, config, picker, last, onChange) {
   function register() {
     const taken = ctx.llm.listProviders().map((/** @type {{id: string}} */ provider) => provider.id);
     const saved = ctx.get("agentDefaultModel")?.currentSelection?.().provider ?? "";
-    for (const id of [mainGroup, ...picker.list.groups.map((group) => group.id), saved].filter(isOurs)) {
+    for (const id of [mainGroup, ...picker.list.groups.map((group) => group.id), ...engines.groups(), saved].filter(isOurs)) {
       if (!taken.includes(id)) ours.add(id);
       else if (!ours.has(id)) tellLeft(id);
     }
@@ -53,6 +64,7 @@ export async function mountModels(ctx, config, picker, last, onChange) {
     onChange();
   };
   last(register);
+  engines.watch(() => last(register));
   ctx.effect(() => {
     // This starts no server, or `outrigger stop` would not stop it.
     const timer = setInterval(() => picker.refresh(false).catch(picker.warn), refreshMillis).unref();
@@ -65,21 +77,25 @@ export async function mountModels(ctx, config, picker, last, onChange) {
  * @param {Context} ctx
  * @param {Config} config
  * @param {Picker} picker
+ * @param {Engines} engines
  */
-async function newAdapter(ctx, config, picker) {
-  // Adapters gain methods with each version, so ours inherits from the running
-  // one's. It is found from the profile, since a launch mounts us from elsewhere.
-  const { LlmAdapter } = await import(pathToFileURL(createRequire(ctx.baseUrl).resolve("@deepseek-ai/dsh-llm")).href);
+async function newAdapter(ctx, config, picker, engines) {
+  // Adapters gain methods with each version, so ours inherits from the running one's.
+  const { LlmAdapter } = await hostModule(ctx, "dsh-llm");
   return Object.assign(new LlmAdapter(), {
     /** @param {string} id */
-    providerInfo: (id) => ({ id, name: (picker.group(id)?.name ?? "Outrigger") + (picker.outage && picker.group(id) ? " (reconnecting)" : "") }),
+    providerInfo: (id) => ({ id, name: (picker.group(id)?.name ?? engines.title(id) ?? "Outrigger") + (picker.outage && picker.group(id) ? " (reconnecting)" : "") }),
     providerRetryPolicy: () => picker.list.retry,
     /** @param {string} id */
-    listModels: (id) => picker.rows(id),
+    listModels: (id) => (Engines.of(id) ? engines.rows(id) : picker.rows(id)),
     /** @type {(provider: string, id: string) => Promise<object>} */
-    resolveModel: async (provider, id) => ({ ...(await picker.describe(id)), provider, id }),
+    resolveModel: async (provider, id) => ({ ...(await (Engines.of(provider) ? engines.describe(provider, id) : picker.describe(id))), provider, id }),
     /** @param {any} request */
-    stream: (request) => stream(ctx, config, picker, request),
+    stream: (request) => {
+      if (!Engines.of(request.provider)) return stream(ctx, config, picker, request);
+      // Titles and summaries are no work for an agent.
+      return request.purpose ? stream(ctx, config, picker, { ...request, model: engines.ordinary(request) }) : engines.stream(request);
+    },
   });
 }
 

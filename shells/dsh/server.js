@@ -75,18 +75,3 @@ export class Server {
     });
   }
 }
-
-/**
- * Yields the JSON on each line that is not empty. Node's own line reader would
- * also split at the Unicode separators that a JSON string may hold.
- * @param {IncomingMessage} response
- */
-export async function* jsonLines(response) {
-  let unfinished = "";
-  for await (const text of response.setEncoding("utf8")) {
-    const lines = text.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop();
-    for (const line of lines) if (line) yield JSON.parse(line);
-  }
-}

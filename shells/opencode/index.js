@@ -1,6 +1,7 @@
 // One module serves three loaders: OpenCode 1 calls `server`, OpenCode 2 calls
 // `setup`, and magpie calls the exported function.
 import { readFileSync } from "node:fs";
+import { proveHooked } from "../relay.js";
 import { providerHooks } from "./provider.js";
 import { firstLineHooks } from "./v1.js";
 import { setUpSecondLine } from "./v2.js";
@@ -25,7 +26,9 @@ export async function Outrigger(input) {
   const found = attachment();
   if (!found) return {};
   const { program, provider } = found;
-  return { ...(await firstLineHooks(program, input)), ...(provider && providerHooks(program, provider)) };
+  const hooks = await firstLineHooks(program, input);
+  proveHooked(program);
+  return { ...hooks, ...(provider && providerHooks(program, provider)) };
 }
 
 export default {
@@ -35,6 +38,8 @@ export default {
   /** @param {import("./v2.js").Context} context */
   async setup(context) {
     const found = attachment();
-    if (found) await setUpSecondLine(found.program, context, Boolean(found.provider));
+    if (!found) return;
+    await setUpSecondLine(found.program, context, Boolean(found.provider));
+    proveHooked(found.program);
   },
 };

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"outrigger/internal/app"
 	"outrigger/internal/base/config"
-	"outrigger/internal/front/admin"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/host"
 	"outrigger/internal/host/connect"
@@ -21,7 +21,7 @@ import (
 func connectable(h host.Host) bool { return h.Connect != nil }
 
 type connectFlags struct {
-	choice               admin.Choice
+	choice               app.Choice
 	ownLogin, print, yes bool
 }
 

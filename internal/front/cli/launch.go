@@ -8,22 +8,18 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"outrigger/internal/app"
 	"outrigger/internal/base/config"
-	"outrigger/internal/base/store"
 	"outrigger/internal/front/admin"
 	"outrigger/internal/front/doctor"
 	"outrigger/internal/host"
 )
 
-// launchFileLife is how long a launch's files outlast the last launch that used them.
-const launchFileLife = 30 * 24 * time.Hour
-
 func (p *program) launchCommand(h host.Host) *cobra.Command {
-	var choice admin.Choice
+	var choice app.Choice
 	var ownLogin bool
 	cmd := &cobra.Command{
 		Use:   h.Command + " [-m MODEL] [-- ARGS]",
@@ -44,7 +40,7 @@ func (p *program) launchCommand(h host.Host) *cobra.Command {
 	return cmd
 }
 
-func modelFlags(cmd *cobra.Command, choice *admin.Choice, ownLogin *bool) {
+func modelFlags(cmd *cobra.Command, choice *app.Choice, ownLogin *bool) {
 	flags := cmd.Flags()
 	flags.StringVarP(&choice.Main, "model", "m", "", "auto, a group or provider/model (default: the default_model setting)")
 	flags.StringVar(&choice.Small, "small-model", "", "for titles and other small calls (default: auto-fast if it has a route, else the main model)")
@@ -52,7 +48,7 @@ func modelFlags(cmd *cobra.Command, choice *admin.Choice, ownLogin *bool) {
 	flags.BoolVar(ownLogin, "own-login", false, "attach only tools and guards, and leave the host's own sign-in and model alone")
 }
 
-func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, ownLogin bool, args []string) error {
+func (p *program) launch(ctx context.Context, h host.Host, choice app.Choice, ownLogin bool, args []string) error {
 	path, err := exec.LookPath(h.Command)
 	if err != nil {
 		return fmt.Errorf("%s is not on the PATH: install it with `%s`", h.Title, h.Install)
@@ -66,24 +62,21 @@ func (p *program) launch(ctx context.Context, h host.Host, choice admin.Choice, 
 	if err != nil {
 		return err
 	}
-	if err := writeLaunchFiles(request.Dir, append(launch.Files, host.File{Path: doctor.LaunchMark(request.Home, h)})); err != nil {
+	if err := host.Write(request.Home, append(launch.Files, host.File{Path: doctor.LaunchMark(request.Home, h)})); err != nil {
 		return err
 	}
 	for _, notice := range launch.Notices {
 		p.notef("outrigger: %s", plain(notice))
 	}
 	cmd := exec.Command(path, launch.Args...)
-	cmd.Env = os.Environ()
-	for name, value := range launch.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env = launch.Environ(os.Environ())
 	return become(cmd)
 }
 
 // hostRequest gathers what a host is attached to.
-func (p *program) hostRequest(ctx context.Context, h host.Host, choice admin.Choice, ownLogin bool) (host.Request, error) {
+func (p *program) hostRequest(ctx context.Context, h host.Host, choice app.Choice, ownLogin bool) (host.Request, error) {
 	r := host.Request{OwnLogin: ownLogin, Getenv: os.Getenv, Version: sync.OnceValues(func() (string, error) { return doctor.HostVersion(ctx, h) })}
-	if ownLogin && choice != (admin.Choice{}) {
+	if ownLogin && choice != (app.Choice{}) {
 		return r, usagef("--own-login leaves the models alone, so it cannot be given with one")
 	}
 	var errs [4]error
@@ -91,7 +84,7 @@ func (p *program) hostRequest(ctx context.Context, h host.Host, choice admin.Cho
 	r.Home, errs[1] = filepath.Abs(r.Home)
 	r.UserHome, errs[2] = os.UserHomeDir()
 	r.Self, errs[3] = os.Executable()
-	r.Dir = filepath.Join(r.Home, "launch")
+	r.Dir = host.LaunchDir(r.Home)
 	if err := errors.Join(errs[:]...); err != nil || ownLogin {
 		return r, err
 	}
@@ -99,28 +92,7 @@ func (p *program) hostRequest(ctx context.Context, h host.Host, choice admin.Cho
 	if err != nil {
 		return r, err
 	}
-	var lineup admin.Lineup
-	err = client.Call(ctx, admin.OpLineup, choice, &lineup)
-	r.URL, r.Token, r.Chosen, r.Wait = access.URL, access.Token, choice.Main != "", lineup.Wait
-	r.Main, r.Small, r.Subagent, r.Menu = lineup.Main, lineup.Small, lineup.Subagent, lineup.Menu
+	err = client.Call(ctx, admin.OpLineup, choice, &r.Lineup)
+	r.URL, r.Token, r.Chosen = access.URL, access.Token, choice.Main != ""
 	return r, err
-}
-
-// writeLaunchFiles also clears out old ones, since nothing of ours runs when a host exits.
-func writeLaunchFiles(dir string, files []host.File) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	entries, _ := os.ReadDir(dir) // tidying is no reason to fail a launch
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > launchFileLife {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
-		}
-	}
-	for _, file := range files {
-		if err := store.WriteFile(file.Path, file.Data); err != nil {
-			return err
-		}
-	}
-	return nil
 }

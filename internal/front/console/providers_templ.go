@@ -126,9 +126,9 @@ func providersView(begun, others []providerCard) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var6 string
-			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "These vendors offer no free route to other programs, and Outrigger does not pose as theirs. Use their own agent, under your own sign-in.", "这些厂商的免费额度不向第三方程序开放，Outrigger 也不会冒充它们的程序。请用自己的账号登录它们自家的智能体。"))
+			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "These vendors offer no free route to other programs, and Outrigger does not pose as theirs. Run their own agent as an engine, under your own sign-in.", "这些厂商的免费额度不向第三方程序开放，Outrigger 也不会冒充它们的程序。请用自己的账号登录它们自家的智能体，并把它作为引擎运行。"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `providers.templ`, Line: 25, Col: 325}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `providers.templ`, Line: 25, Col: 368}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 			if templ_7745c5c3_Err != nil {
@@ -189,7 +189,7 @@ func providersView(begun, others []providerCard) templ.Component {
 					}
 				}
 				if v.Engine != "" {
-					templ_7745c5c3_Err = command(v.Engine).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = command("outrigger run --own-login --engine "+v.Engine).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

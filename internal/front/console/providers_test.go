@@ -52,7 +52,7 @@ func TestKeysWithTheirCooldownsAndBalance(t *testing.T) {
 	defer upstream.Close()
 	b := open(t, fmt.Sprintf("[providers.deepseek]\nbase_url = '%s/v1'", upstream.URL))
 	first, second := provider.KeyID("first-key"), provider.KeyID("second-key")
-	b.get("providers").want(http.StatusOK, "DeepSeek", "Needs a key", "Get a key", "Top up", "Open only to their own programs", "qodercli")
+	b.get("providers").want(http.StatusOK, "DeepSeek", "Needs a key", "Get a key", "Top up", "Open only to their own programs", "--engine qoder")
 	b.post("providers/add", "name", "deepseek").want(refused, "the key is empty")
 	b.post("providers/add", "name", "deepseek", "key", "first-key")
 	b.post("providers/add", "name", " DeepSeek ", "key", "Bearer second-key")

@@ -4,18 +4,18 @@ package provider
 // for that tier. The way to it is that program, unmodified, under the user's sign-in.
 type Vendor struct {
 	Title  string
-	Engine string // the command of its own agent; empty if it has none
+	Engine string // the engine that runs its own agent; empty if it has none
 	Paid   string // the preset for its paid keys, if it has one
 }
 
 // Vendors lists them.
 func Vendors() []Vendor {
 	return []Vendor{
-		{"OpenCode", "outrigger opencode --own-login", "opencode"},
+		{"OpenCode", "opencode", "opencode"},
 		{"Cline", "cline", "cline"},
-		{"Qoder", "qodercli", ""},
-		{"TRAE", "traecli", ""},
-		{"CodeBuddy / WorkBuddy", "npx @tencent-ai/codebuddy-code", ""},
+		{"Qoder", "qoder", ""},
+		{"TRAE", "trae", ""},
+		{"CodeBuddy / WorkBuddy", "codebuddy", ""},
 		{"Freebuff / Codebuff", "codebuff", ""},
 		{"ZCode", "", "zai"},
 	}

@@ -15,8 +15,9 @@ import (
 func Host() host.Host {
 	return host.Host{
 		Command: "claude", Title: "Claude Code", Install: "npm install -g @anthropic-ai/claude-code", Tested: []string{"2.1.358"},
-		Attach: attach, Connect: connect, Hooks: style().Dialect(), Guarded: guarded, PlanFiles: "**/plans/*.md",
-		CallMeta: "claudecode/toolUseId", // the session's id in the server's environment goes stale after /clear
+		Attach: attach, Connect: connect, Hooks: dialect(), Guarded: guarded, PlanFiles: "**/plans/*.md",
+		ModelPrefix: host.ClaudePrefix,
+		CallMeta:    "claudecode/toolUseId", // the session's id in the server's environment goes stale after /clear
 	}
 }
 

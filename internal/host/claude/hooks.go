@@ -2,8 +2,10 @@ package claude
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 
+	driver "outrigger/internal/agent/engine/claude"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/host"
 	"outrigger/internal/host/action"
@@ -30,7 +32,30 @@ func style() cmdhook.Style {
 }
 
 // hooks are written for sh on every system: on Windows, Claude Code uses Git Bash.
-func hooks(r host.Request) []cmdhook.Hook { return style().Hooks(r, cmdhook.Line) }
+func hooks(r host.Request) []cmdhook.Hook {
+	return style().Hooks(r, func(words ...string) string {
+		if r.Run != "" {
+			return driver.SessionVariable + "= " + cmdhook.Line(words...) // see dialect
+		}
+		return cmdhook.Line(words...)
+	})
+}
+
+// dialect has a connection's hooks yield in the conversation of a run, whose own differ
+// from them and so would run as well. Any other Claude Code that inherits the variable
+// has another id, and stays guarded.
+func dialect() host.Dialect {
+	d := style().Dialect()
+	decode := d.Decode
+	d.Decode = func(input []byte) (hook.Event, error) {
+		e, err := decode(input)
+		if id := os.Getenv(driver.SessionVariable); id != "" && id == cmp.Or(e.Parent, e.Conversation) {
+			return hook.Event{}, nil
+		}
+		return e, err
+	}
+	return d
+}
 
 // addHooks puts ours after those that the settings have.
 func addHooks(settings host.Object, r host.Request) {
@@ -45,7 +70,7 @@ func addHooks(settings host.Object, r host.Request) {
 // toolServer is our entry among the MCP servers. Without alwaysLoad, a model would
 // have to search for our tools before it saw them.
 func toolServer(r host.Request) host.Object {
-	return host.Object{"type": "stdio", "command": r.Self, "args": []any{"mcp", "--home", r.Home}, "alwaysLoad": true}
+	return host.Object{"type": "stdio", "command": r.Self, "args": r.Ours("mcp"), "alwaysLoad": true}
 }
 
 // userFiles returns the user's settings, and the file that lists their MCP servers.

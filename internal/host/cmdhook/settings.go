@@ -9,11 +9,11 @@ import (
 	"outrigger/internal/host"
 )
 
-// patienceSeconds outlasts a start of the server.
-const patienceSeconds = 60
-
 // A Hook is our command for one of a host's events.
-type Hook struct{ Event, Command string }
+type Hook struct {
+	Event, Command string
+	Seconds        int
+}
 
 // Hooks returns ours. A launch and a connection give the same commands, so that
 // a host which has both can tell, and run each once: a second run would find an
@@ -25,18 +25,18 @@ func (s Style) Hooks(r host.Request, line func(words ...string) string) []Hook {
 		if event == toolFailed && !s.ReportsFailure {
 			continue
 		}
-		words := []string{r.Self, "hook", s.Host, "--home", r.Home}
-		if kind := kinds[event]; !r.OwnLogin && (kind == hook.Start || kind == hook.Prompt) {
+		words := r.Ours(r.Self, "hook", s.Host)
+		if kind := kinds[event]; !r.OwnLogin && r.Run == "" && (kind == hook.Start || kind == hook.Prompt) {
 			words = append(words, "--serve")
 		}
-		hooks = append(hooks, Hook{event, line(words...) + afterFailure(event == beforeTool)})
+		hooks = append(hooks, Hook{event, line(words...) + afterFailure(event == beforeTool), r.HookSeconds()})
 	}
 	return hooks
 }
 
 // Group returns the hook as one item of the event's list in a host's settings.
 func (h Hook) Group() host.Object {
-	handler := host.Object{"type": "command", "command": h.Command, "timeout": patienceSeconds}
+	handler := host.Object{"type": "command", "command": h.Command, "timeout": h.Seconds}
 	if h.Event == beforeTool {
 		handler["onFailure"] = "block" // or a hook that hangs lets the call run
 	}

@@ -76,12 +76,12 @@ func attach(r host.Request) (host.Launch, error) {
 }
 
 func toolSettings(r host.Request) []setting {
-	return []setting{
+	settings := []setting{
 		{"features.hooks", true},
 		// No hook sees what is typed into a running command. With no terminal, nothing can be.
 		{"features.unified_exec_tty", false},
 		{"mcp_servers." + host.ProviderID, host.Object{
-			"command": r.Self, "args": []any{"mcp", "--home", r.Home}, "enabled": true,
+			"command": r.Self, "args": r.Ours("mcp"), "enabled": true,
 			"omit_tools_from": []any{"deferred"}, // or a model would have to search for our tools
 			// Codex strips the environment, and a tool may have to start our server.
 			"env_vars": []any{
@@ -90,6 +90,11 @@ func toolSettings(r host.Request) []setting {
 			},
 		}},
 	}
+	if r.Run != "" { // the guards have judged each call, and one may be a subagent's whole task
+		const ours = "mcp_servers." + host.ProviderID
+		settings = append(settings, setting{ours + ".default_tools_approval_mode", "approve"}, setting{ours + ".tool_timeout_sec", 24 * 60 * 60})
+	}
+	return settings
 }
 
 // unguarding returns an argument that would replace our hooks, switch them off, or

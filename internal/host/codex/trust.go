@@ -46,7 +46,7 @@ func inspect(r host.Request) (inspection, error) {
 	for _, h := range hooks {
 		settings = append(settings, setting{"hooks." + h.Event, []any{h.Group()}})
 	}
-	home, listed, err := listHooks(overrides(settings))
+	home, listed, err := listHooks(r, overrides(settings))
 	if err != nil {
 		return inspection{}, fmt.Errorf("asking Codex to trust Outrigger's hooks: %w; check that `codex` runs by itself, and is up to date", err)
 	}
@@ -72,11 +72,14 @@ func isOurs(command string) bool {
 }
 
 // listHooks asks Codex's app server, which starts no conversation.
-func listHooks(args []string) (home string, hooks []listedHook, err error) {
+func listHooks(r host.Request, args []string) (home string, hooks []listedHook, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	var complaints strings.Builder
 	cmd := exec.CommandContext(ctx, "codex", append(args, "app-server")...)
+	if r.Spawn != nil {
+		cmd = r.Spawn(ctx, cmd.Args[1:]...)
+	}
 	cmd.Stderr, cmd.WaitDelay = &complaints, time.Second
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()

@@ -29,8 +29,8 @@ func bundle() (map[string][]byte, error) { return shells.Bundle("dsh") }
 
 // configure returns the bundle's settings. They hold no token: it asks for that.
 func configure(r host.Request) host.Object {
-	config := host.Object{"binary": r.Self, "home": r.Home, "models": !r.OwnLogin}
-	if !r.OwnLogin {
+	config := r.Program()
+	if config["models"] = !r.OwnLogin; !r.OwnLogin {
 		config["small"] = r.Small.ID
 		if r.Subagent.ID != r.Main.ID {
 			config["subagent"] = selection(r.Subagent)

@@ -59,10 +59,14 @@ func attach(r host.Request) (host.Launch, error) {
 	if !r.OwnLogin {
 		config["start"] = selection(r.Main)
 	}
-	patch, err := host.Encode([]host.Object{
+	rows := []host.Object{
 		{"id": rowID, "disabled": true}, // a connected copy gives way to this one
 		{"insert": []host.Object{{"id": rowID + "-launch", "name": fileURL(filepath.Join(dir, "index.js")), "config": config}}},
-	})
+	}
+	if r.Run != "" { // the bundle takes its tasks over ACP, in place of these
+		rows = append(rows, host.Object{"id": "headless-startup", "disabled": true}, host.Object{"id": "headless-runner", "disabled": true})
+	}
+	patch, err := host.Encode(rows)
 	overlay := r.JSONFile("dsh", patch)
 	launch.Files, launch.Args = append(launch.Files, overlay), arguments(r.Args, overlay.Path)
 	if err != nil {

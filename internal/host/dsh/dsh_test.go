@@ -22,7 +22,7 @@ func request(t *testing.T) host.Request {
 	main := host.Model{ID: "a/m"}
 	return host.Request{
 		URL: "http://127.0.0.1:1", Token: token, Self: "/bin/outrigger", Home: t.TempDir(), UserHome: t.TempDir(), Dir: filepath.Join(t.TempDir(), "a b#c"),
-		Main: main, Small: host.Model{ID: "auto-fast"}, Subagent: main, Getenv: func(string) string { return "" },
+		Lineup: host.Lineup{Main: main, Small: host.Model{ID: "auto-fast"}, Subagent: main}, Getenv: func(string) string { return "" },
 	}
 }
 

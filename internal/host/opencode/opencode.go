@@ -23,6 +23,7 @@ func Host() host.Host {
 		Attach: attach, Connect: connect, Hooks: host.ShellDialect(tools().Of), Guarded: guarded, PlanFiles: "**/{.opencode,opencode}/{plan,plans}/*.md",
 		ConversationMeta: "ai.opencode/sessionID", // for one who adds `outrigger mcp` to version 2 by hand
 		OwnErrors:        "<diagnostics",
+		ModelPrefix:      host.ProviderID + "/",
 	}
 }
 

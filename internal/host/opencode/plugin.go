@@ -60,7 +60,8 @@ func pack(r host.Request, attachment host.Object) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	attachment["program"] = host.Object{"binary": r.Self, "home": r.Home, "serve": !r.OwnLogin}
+	program := r.Program()
+	attachment["program"], program["serve"] = program, !r.OwnLogin && r.Run == ""
 	bundle["attachment.json"], err = host.Encode(attachment)
 	return bundle, err
 }

@@ -1,0 +1,50 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"outrigger/internal/base/store"
+)
+
+// fileLife is how long a launch's files outlast the last launch that used them.
+const fileLife = 30 * 24 * time.Hour
+
+// LaunchDir is where the files of launches are written.
+func LaunchDir(home string) string { return filepath.Join(home, "launch") }
+
+// RunDir holds the files of one run's launch, for as long as its engine lives.
+func RunDir(home, run string) string {
+	return filepath.Join(LaunchDir(home), "run-"+filepath.Base(run))
+}
+
+// Proof is the file that appears once our hooks are running in a run's engine.
+func Proof(home, run string) string { return filepath.Join(RunDir(home, run), "hooked") }
+
+// Write saves a launch's files. It also clears out old ones, since nothing of ours runs
+// when a host exits.
+func Write(home string, files []File) error {
+	dir := LaunchDir(home)
+	entries, _ := os.ReadDir(dir) // tidying is no reason to fail a launch
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > fileLife {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+	for _, file := range files {
+		if err := store.WriteFile(file.Path, file.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Environ returns the host's environment, given the user's.
+func (l Launch) Environ(user []string) []string {
+	env := append([]string{}, user...)
+	for name, value := range l.Env {
+		env = append(env, name+"="+value)
+	}
+	return env
+}
