@@ -75,6 +75,15 @@ func admitAll(all []Record) error {
 	return nil
 }
 
+// Unapprove makes drafts of the approved records in hand.
+func Unapprove(all []Record) {
+	for i, r := range all {
+		if r.State == Approved {
+			all[i].State = Draft
+		}
+	}
+}
+
 // Imported says what came of an import.
 type Imported struct {
 	Added int `json:"added"`

@@ -75,6 +75,17 @@ type Revision struct {
 	Expires *time.Time // zero is never
 }
 
+// Apply changes a record that is in hand, and not the store.
+func (rev Revision) Apply(r *Record) {
+	set(&r.Text, rev.Text)
+	set(&r.Topic, rev.Topic)
+	set(&r.Pinned, rev.Pinned)
+	set(&r.Expires, rev.Expires)
+	if rev.State != "" {
+		r.State = rev.State
+	}
+}
+
 // Revise changes some records, all or none, and returns them. Approving or rewording one
 // vouches for it as the files now are, so it is no longer stale.
 func (p *Project) Revise(ctx context.Context, rev Revision, ids ...string) ([]Record, error) {
@@ -88,7 +99,7 @@ func (p *Project) Revise(ctx context.Context, rev Revision, ids ...string) ([]Re
 		if slices.ContainsFunc(before, func(other Record) bool { return other.ID == r.ID }) {
 			continue
 		}
-		if err := p.apply(ctx, rev, &r); err != nil {
+		if err := p.revised(ctx, rev, &r); err != nil {
 			return nil, fmt.Errorf("%s was not changed, as %w", r.ID, err)
 		}
 		before, after = append(before, found[0]), append(after, r)
@@ -119,16 +130,10 @@ func (p *Project) Revise(ctx context.Context, rev Revision, ids ...string) ([]Re
 	return p.checked(after, err)
 }
 
-func (p *Project) apply(ctx context.Context, rev Revision, r *Record) error {
+func (p *Project) revised(ctx context.Context, rev Revision, r *Record) error {
 	// A draft that names what this work tree lacks stays tied to it: it may be on a branch.
 	keeps := r.State == Draft
-	set(&r.Text, rev.Text)
-	set(&r.Topic, rev.Topic)
-	set(&r.Pinned, rev.Pinned)
-	set(&r.Expires, rev.Expires)
-	if rev.State != "" {
-		r.State = rev.State
-	}
+	rev.Apply(r)
 	if err := r.admit(); err != nil || rev.State != Approved && rev.Text == nil {
 		return err
 	}
