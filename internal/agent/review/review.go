@@ -22,6 +22,7 @@ import (
 	"outrigger/internal/agent/loop"
 	"outrigger/internal/agent/review/report"
 	"outrigger/internal/agent/review/selection"
+	"outrigger/internal/base/config"
 	"outrigger/internal/base/llm"
 	"outrigger/internal/workspace/graph"
 )
@@ -42,11 +43,22 @@ type Request struct {
 	Budget      int `json:"budget,omitzero"`      // tokens; zero is no cap
 	MostPrompt  int `json:"most_prompt,omitzero"` // tokens
 	MostSteps   int `json:"most_steps,omitzero"`  // of one deep reviewer
-	Minutes     int `json:"minutes,omitzero"`     // for one group; zero is no limit
+	Minutes     int `json:"minutes,omitzero"`     // for one group; less than one is no limit
 
 	Cache       string `json:"cache,omitempty"` // a folder, in place of the home's
 	Fresh       bool   `json:"fresh,omitzero"`  // reuse nothing
 	ResumedFrom string `json:"resumed_from,omitempty"`
+}
+
+// Under completes a request from the settings.
+func (r Request) Under(s *config.Settings) Request {
+	const usualMinutes = 15
+	r.Model, r.Language, r.Minutes = cmp.Or(r.Model, s.SecondModel()), s.ResponseLanguage, cmp.Or(r.Minutes, usualMinutes)
+	r.Concurrency, r.Budget = cmp.Or(r.Concurrency, s.Review.Concurrency), cmp.Or(r.Budget, s.Review.Budget)
+	if !r.Lean {
+		r.Deep, r.Recheck = r.Deep || s.Review.Deep, r.Recheck || s.Review.Recheck
+	}
+	return r
 }
 
 // A Reviewer is what a review needs of its surroundings. Only the first two are required.

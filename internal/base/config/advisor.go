@@ -13,7 +13,7 @@ type Advisor struct {
 	Every         int      `toml:"every" en:"Look every: So many calls that may change files, and at the end of a turn that made any." zh:"查看间隔：每隔这么多次可能改动文件的调用查看一次，回合结束时也会查看。"`
 	Cooldown      Duration `toml:"cooldown" en:"Cooldown: After it has steered, a concern no longer keeps the agent from stopping for this long." zh:"冷却：引导一次之后，这段时间内的疑虑不再阻止智能体停止。"`
 	DailyTokens   int      `toml:"daily_tokens" en:"Daily tokens: Its cap, action review included, by the local calendar." zh:"每日 token：它的上限（含操作审查），按本地日历计算。"`
-	ActionReview  bool     `toml:"action_review" en:"Action review: The second model may permit or refuse a command that would otherwise be put to you." zh:"操作审查：原本需要询问你的命令，可由第二模型允许或拒绝。"`
+	ActionReview  bool     `toml:"action_review" en:"Action review: The second model may permit a command that would otherwise be put to you." zh:"操作审查：原本需要询问你的命令，可由第二模型放行。"`
 	ActionReviews int      `toml:"action_reviews" en:"Action reviews: Of one conversation, after which you are asked again." zh:"操作审查次数：每个会话的上限，用完后重新询问你。"`
 }
 

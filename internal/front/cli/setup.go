@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,7 @@ type setupFlags struct {
 	language                 string
 	allow, free, paid, china []string // providers' names
 	budget                   string
+	advisor                  *bool
 }
 
 func (p *program) setupCommand() *cobra.Command {
@@ -30,7 +32,7 @@ func (p *program) setupCommand() *cobra.Command {
 
 Without a terminal nothing is asked, and only the flags count. --yes adds the
 local servers that are running, but never agrees to training or to spending:
-those take --allow, --free-plan and --budget.`,
+those take --allow, --free-plan, --budget and --advisor.`,
 		Example: "  outrigger setup --allow kilo --free-plan groq --budget 2",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return p.runSetup(cmd.Context(), f) },
 	}
@@ -42,6 +44,11 @@ those take --allow, --free-plan and --budget.`,
 	flags.StringSliceVar(&f.paid, "paid-plan", nil, "your accounts at these `providers` are on a paid plan")
 	flags.StringSliceVar(&f.china, "cn", nil, "your keys for these `providers` are from their mainland China sites")
 	flags.StringVar(&f.budget, "budget", "", "fall back on paid keys, up to so many US `dollars` a day")
+	flags.BoolFunc("advisor", "have a second model watch what agents do", func(value string) error {
+		on, err := strconv.ParseBool(value)
+		f.advisor = &on
+		return err
+	})
 	return cmd
 }
 
@@ -78,6 +85,9 @@ func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 	if err := iv.survey(ctx); err != nil {
 		return err
 	}
+	if settings.Advisor.Enabled == nil {
+		iv.offerAdvisor(settings)
+	}
 	if decisive { // the file's presence is what marks the first run as done
 		iv.changes = iv.changes.With(settings.Version, "version")
 		if err := p.save(ctx, iv.changes); err != nil {
@@ -102,6 +112,9 @@ func (f *setupFlags) changes(s *config.Settings) (c manage.Changes, err error) {
 			return nil, usagef("--language is en or zh, not %q", f.language)
 		}
 		c = c.With(f.language, "language")
+	}
+	if f.advisor != nil {
+		c = c.With(*f.advisor, "advisor", "enabled")
 	}
 	if _, ok := parseDollars(f.budget); f.budget != "" && !ok {
 		return nil, usagef("--budget is an amount of US dollars, such as 2 or 0.50, not %q", f.budget)
@@ -138,6 +151,13 @@ func (iv *interview) askLanguage() {
 		}
 		iv.changes = iv.changes.With(iv.language(), "language")
 		return
+	}
+}
+
+// offerAdvisor takes Enter for no, and asks again at the next set-up.
+func (iv *interview) offerAdvisor(s *config.Settings) {
+	if reply := iv.yesOrNo(askAdvisor, s.Advisor.DailyTokens); reply != unanswered {
+		iv.changes = iv.changes.With(reply == answerYes, "advisor", "enabled")
 	}
 }
 

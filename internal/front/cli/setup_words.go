@@ -29,6 +29,10 @@ var (
 		"%s keeps separate accounts on its mainland China site. Is your key from %s? [y/N]",
 		"%s 的中国大陆站点使用独立账号。你的密钥来自 %s 吗？[y/N]",
 	}
+	askAdvisor = phrase{
+		"Should a second model, the Advisor, watch your agents and speak up when they go wrong? It is sent your code, and uses up to %d tokens a day. [y/N]",
+		"要让第二个模型（顾问）旁观智能体的工作，并在出错时提醒吗？它会收到你的代码，每天最多使用 %d 个 token。[y/N]",
+	}
 	askPlan = phrase{
 		"Is your %s account on the free plan, so that it cannot be billed? [y/n, Enter if unsure]",
 		"你的 %s 账号是免费套餐（不会产生费用）吗？[y/n，不确定请直接回车]",

@@ -100,6 +100,10 @@ type Rule struct {
 	Text    string `json:"text"`
 }
 
+func (r Rule) String() string {
+	return fmt.Sprintf("Source: %s\nPattern: %s\n\n%s\n", strings.TrimSpace(r.Layer+" "+r.File), r.Pattern, r.Text)
+}
+
 // For returns the rule of a slash path.
 func (s *Set) For(path string) Rule {
 	system := baseline(path)

@@ -47,9 +47,17 @@ func (s Selector) shield(root string) func(string) bool {
 	}
 }
 
-// Rules returns the rules in force around a folder.
-func (s Selector) Rules(root, custom string) (*rules.Set, error) {
-	return s.rules(root, custom, s.disk(root).Read)
+// Rule returns the rule of a file, which need not exist, by its path from a folder.
+func (s Selector) Rule(root, folder, custom, file string) (rules.Rule, error) {
+	inside, is := Inside(root, filepath.Clean(files.Disk{Root: folder}.Locate(file)))
+	if !is || file == "" {
+		return rules.Rule{}, fmt.Errorf("%q is not the path of a file in %s", file, root)
+	}
+	set, err := s.rules(root, custom, s.Disk(root).Read)
+	if err != nil {
+		return rules.Rule{}, err
+	}
+	return set.For(inside), nil
 }
 
 func (s Selector) rules(root, custom string, project func(string) ([]byte, error)) (*rules.Set, error) {
@@ -66,14 +74,14 @@ func (s Selector) Select(ctx context.Context, scope Scope) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{Change: Change{Root: repo.Root, Mode: Workspace, Base: span.Base, Head: span.Head}, Source: s.disk(repo.Root)}
+	l := &Ledger{Change: Change{Root: repo.Root, Mode: Workspace, Base: span.Base, Head: span.Head}, Source: s.Disk(repo.Root)}
 	if span.Head != "" {
 		l.Source = shielded{repo.Tree(ctx, span.Head), s.shield(repo.Root)}
 		if l.Change.Mode = Commit; scope.From != "" {
 			l.Change.Mode = Range
 		}
 	}
-	project := s.disk(repo.Root).Read
+	project := s.Disk(repo.Root).Read
 	if scope.CI {
 		project = repo.Tree(ctx, span.Onto).Read
 		if inside, is := Inside(repo.Root, scope.Rule); is {
@@ -204,8 +212,8 @@ func (s shielded) Read(path string) ([]byte, error) {
 	return s.Source.Read(path)
 }
 
-// disk also refuses a link that leads to a credential file.
-func (s Selector) disk(root string) files.Source {
+// Disk returns a work tree without its credential files, or the links that lead to them.
+func (s Selector) Disk(root string) files.Source {
 	covers := s.shield(root)
 	return shielded{files.Disk{Root: root}, func(path string) bool {
 		resolved, err := filepath.EvalSymlinks(filepath.Join(root, path))

@@ -13,7 +13,7 @@ import (
 // OfTurn makes the ledger of what an agent's turn touched. The rules are those from before
 // the turn, so that an agent cannot exempt its own work.
 func (s Selector) OfTurn(root string, touched []checkpoint.Touched) (*Ledger, error) {
-	l := &Ledger{Change: Change{Root: root, Mode: Turn}, Source: s.disk(root)}
+	l := &Ledger{Change: Change{Root: root, Mode: Turn}, Source: s.Disk(root)}
 	set, err := s.rules(root, "", func(path string) ([]byte, error) {
 		switch i := slices.IndexFunc(touched, func(t checkpoint.Touched) bool { return t.Path == path }); {
 		case i < 0:
