@@ -35,6 +35,7 @@ const actions = {
   miss: (text) => showing(text).waitFor({ state: "detached" }),
   click: (text) => showing(text).click(),
   button: (name) => scope.getByRole("button", { name }).last().click(),
+  enter: (name) => scope.getByRole("button", { name }).last().press("Enter"),
   link: (name) => scope.getByRole("link", { name }).first().click(),
   role: (role, name) => scope.getByRole(role, { name, exact: true }).last().click(),
   origin: async () => new URL(page.url()).origin,

@@ -50,6 +50,7 @@ func Examine(ctx context.Context, local *app.Local, server func(context.Context)
 	x.checkpoints(ctx)
 	x.gateway(ctx)
 	x.hosts(ctx)
+	x.engines(ctx)
 	x.conflicts(ctx)
 	return x.findings
 }

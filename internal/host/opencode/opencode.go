@@ -132,7 +132,8 @@ func arguments(r host.Request) ([]string, error) {
 		}
 	}
 	// Version 2 would otherwise use its background service, which lacks our settings.
-	if !first && host.Flag(args, "--standalone") == "" {
+	// For ACP it always runs one of its own.
+	if !first && host.Flag(args, "--standalone") == "" && (len(args) == 0 || args[0] != "acp") {
 		args = slices.Insert(args, 0, "--standalone")
 	}
 	return args, nil
