@@ -111,7 +111,9 @@ func (a *App) open() error {
 	}
 	a.closers = append(a.closers, a.Ledger.Close)
 
-	a.Router, err = route.Open(route.Options{Path: a.path("routing.db"), Catalog: a.Catalog, Providers: a.Providers, Ledger: a.Ledger, Log: a.Log})
+	a.Router, err = route.Open(route.Options{
+		Path: a.path("routing.db"), Catalog: a.Catalog, Providers: a.Providers, Ledger: a.Ledger, Log: a.Log, Elsewhere: a.handoffOffer,
+	})
 	if err != nil {
 		return err
 	}
@@ -167,6 +169,17 @@ func (a *App) Scrub(text string) string {
 		text = strings.ReplaceAll(text, a.Token, provider.Redacted)
 	}
 	return a.Providers.Scrub(text)
+}
+
+// withoutKeys is [App.Scrub] for an agent's own words and work, which it otherwise leaves as
+// they are: a URL there may be an example, and a short key an ordinary word.
+func (a *App) withoutKeys(text string) string {
+	for _, key := range append(slices.Clone(a.Providers.Secrets()), a.Token) {
+		if len(key) > 12 {
+			text = strings.ReplaceAll(text, key, provider.Redacted)
+		}
+	}
+	return text
 }
 
 func (a *App) path(name string) string { return filepath.Join(a.Home, name) }

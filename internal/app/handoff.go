@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -99,6 +100,21 @@ func (l *Local) Handoff(ctx context.Context, id, folder string) (b handoff.Brief
 		}
 	}
 	return b.Bounded(), nil
+}
+
+// handoffOffer is what the user is told when a conversation's routes have run out. Only one
+// that our hooks have followed can be handed on.
+func (a *App) handoffOffer(ctx context.Context, id string) string {
+	store, err := a.Local.Conversations()
+	if err != nil || !a.State().Settings.Features.Memory {
+		return ""
+	}
+	c, err := store.Find(ctx, id, "")
+	if err != nil {
+		return ""
+	}
+	engines, _ := a.Local.Engines(ctx, os.Environ()) // without them there is no offer, and the refusal stands
+	return handoff.Offer(c.ID, c.Host, engines)
 }
 
 type handoffInput struct {

@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +50,19 @@ func (q *request) explain(hope prospect, now time.Time) *llm.Error {
 		err.Message += ". " + strings.ToUpper(next[:1]) + next[1:] + "."
 	}
 	return err
+}
+
+// offer adds a way on to a refusal that neither a short wait nor another request would lift.
+// It may be slow, so it runs without the lock.
+func (r *Router) offer(ctx context.Context, n Need, refusal *llm.Error) string {
+	spent := refusal.Kind == llm.Denied || refusal.RetryAfter >= time.Minute
+	if !spent || r.elsewhere == nil || n.Conversation == "" {
+		return ""
+	}
+	if way := r.elsewhere(ctx, n.Conversation); way != "" {
+		return " " + way
+	}
+	return ""
 }
 
 // reasons returns one reason for each option, the most telling first.

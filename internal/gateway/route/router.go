@@ -23,6 +23,8 @@ type Options struct {
 	Providers *provider.Registry
 	Ledger    *ledger.Ledger
 	Log       *slog.Logger
+	// Elsewhere says how a conversation could go on without our routes, if it can. It may be nil.
+	Elsewhere func(ctx context.Context, conversation string) string
 }
 
 // A Router is safe for concurrent use. One lock guards all that it knows, so that
@@ -30,6 +32,7 @@ type Options struct {
 type Router struct {
 	catalog   *catalog.Catalog
 	providers *provider.Registry
+	elsewhere func(ctx context.Context, conversation string) string
 	ledger    *ledger.Ledger
 	log       *slog.Logger
 	db        *sql.DB
@@ -62,7 +65,7 @@ func Open(o Options) (*Router, error) {
 		return nil, fmt.Errorf("opening the routing state: %w", err)
 	}
 	r := &Router{
-		catalog: o.Catalog, providers: o.Providers, ledger: o.Ledger, log: o.Log, db: db,
+		catalog: o.Catalog, providers: o.Providers, ledger: o.Ledger, log: o.Log, db: db, elsewhere: o.Elsewhere,
 		records: map[recordID]*record{}, sending: map[*attempt]*request{}, waiting: map[*request]Waiter{}, zones: map[string]*time.Location{},
 	}
 	if r.log == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"outrigger/internal/base/llm"
@@ -91,10 +92,10 @@ func (r Record) line() string {
 	if r.Stale != "" {
 		about += "; possibly stale: " + r.Stale
 	}
-	return Neutral(fmt.Sprintf("- [%s] %s", about, r.Text)) + "\n"
+	return neutral().Replace(fmt.Sprintf("- [%s] %s", about, r.Text)) + "\n"
 }
 
-// Neutral returns text that opens no tag, with its later lines indented.
-func Neutral(text string) string {
-	return strings.NewReplacer("< /", "&lt; /", "< ", "< ", "<=", "<=", "<-", "<-", "<", "&lt;", "\n", "\n  ", "\u2028", "\n  ", "\u2029", "\n  ").Replace(text)
-}
+// neutral makes text open no tag, and indents its later lines. Comparisons and arrows stay.
+var neutral = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("< /", "&lt; /", "< ", "< ", "<=", "<=", "<-", "<-", "<", "&lt;", "\n", "\n  ", "\u2028", "\n  ", "\u2029", "\n  ")
+})
