@@ -79,7 +79,7 @@ func (a *App) startBuiltIn(ctx context.Context, spec engine.Spec, client engine.
 	l := &loop.Loop{
 		Complete: a.Gateway.Complete, Question: loop.Question{Conversation: spec.Run, Patient: true},
 		Caller: tool.Caller{Conversation: spec.Run, Run: spec.Run, Folder: spec.Folder, Env: spec.Env},
-		Decide: client.Decide, Emit: client.Emit, Filter: a.Scrub,
+		Decide: client.Decide, Emit: client.Emit,
 	}
 	if err := remember(ctx, l, runs); err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (a *App) equip(l *loop.Loop, spec engine.Spec) error {
 		l.Tools = append(l.Tools, loop.Writing(disk)...)
 	}
 	l.Table, err = a.Local.EnabledTools()
-	l.Table = slices.DeleteFunc(l.Table, func(t tool.Tool) bool { return spec.Fence.Judge(new(asCall(t))).Verdict == hook.Deny })
+	l.Table = slices.DeleteFunc(l.Table.Showing("subagent"), func(t tool.Tool) bool { return spec.Fence.Judge(new(asCall(t))).Verdict == hook.Deny })
 	return err
 }
 

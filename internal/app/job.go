@@ -36,7 +36,7 @@ func (a *App) Jobs() (*job.Registry, error) {
 				resume[kind] = func(ctx context.Context, h *job.Handle) (string, error) { return take(a, ctx, h) }
 			}
 		}
-		return job.Open(job.Options{Path: a.path(jobsFile), Resume: resume, Ended: a.announceJob, Scrub: a.Scrub})
+		return job.Open(job.Options{Path: a.path(jobsFile), Resume: resume, Ended: a.announceJob, Scrub: a.withoutKeys})
 	})
 }
 

@@ -20,7 +20,7 @@ func (l *Local) runFeature() feature {
 func (a *App) Runs() (*run.Manager, error) {
 	return a.runs.get(func() (*run.Manager, error) {
 		decide := func(ctx context.Context, e *hook.Event) hook.Decision { return a.Local.Pipeline().Decide(ctx, e) }
-		return run.Open(run.Options{Path: a.path("runs.db"), Start: a.startEngine, Decide: decide, Scrub: a.Scrub})
+		return run.Open(run.Options{Path: a.path("runs.db"), Start: a.startEngine, Decide: decide, Scrub: a.withoutKeys})
 	})
 }
 

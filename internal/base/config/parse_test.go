@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -184,4 +185,13 @@ func TestTheManualNamesEverySettingAndItsExamplesAreValid(t *testing.T) {
 			t.Error(err)
 		}
 	}
+}
+
+func FuzzParsePersona(f *testing.F) {
+	f.Add("reach = \"read\"\n[[inputs]]\nname = \"a\"\nother = 1\n", true)
+	f.Fuzz(func(t *testing.T, text string, foreign bool) {
+		if p, _, err := ParsePersona("p.toml", []byte(text), foreign); err == nil && !slices.Contains([]string{"", "read", "check", "write"}, p.Reach) {
+			t.Errorf("the reach %q was accepted", p.Reach)
+		}
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"outrigger/internal/base/conversation"
+	"outrigger/internal/base/rawjson"
 )
 
 // A Consent is the user's word on a question.
@@ -33,11 +34,30 @@ func identify(e *Event) (what, digest string) {
 	return what, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.Host, e.Folder, c.Dir, c.Tool, what)))
 }
 
+// laidOut returns the whole of a call, with each field of its input on lines of its own.
+func (c *Call) laidOut() string {
+	document, err := rawjson.Parse(string(c.Input))
+	if c.Verb == Shell {
+		return c.Command
+	} else if err != nil || !document.Root().IsObject() {
+		return c.Tool + " " + string(c.Input)
+	}
+	lines := []string{c.Tool}
+	for name, field := range document.Root().Members() {
+		text := string(field.Value())
+		if field.IsString() {
+			text = strings.ReplaceAll(field.Plain(), "\n", "\n    ")
+		}
+		lines = append(lines, name.Plain()+": "+text)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // ask uses the user's approval if there is one or it can be had, and otherwise says how to give it.
 func (p *Pipeline) ask(ctx context.Context, store *conversation.Store, e *Event, d *Decision) error {
 	what, digest := identify(e)
 	if e.Run != "" {
-		switch consent, err := p.Ask(ctx, e, what, strings.TrimSpace(d.Reason)); {
+		switch consent, err := p.Ask(ctx, e, e.Call.laidOut(), strings.TrimSpace(d.Reason)); {
 		case err != nil:
 			return err
 		case consent == Yes:

@@ -58,3 +58,12 @@ func (table Table) Deferring() Table {
 		}),
 	)
 }
+
+// Showing returns the table with one tool listed, though it is rare.
+func (table Table) Showing(name string) Table {
+	all := slices.Clone(table)
+	for i := range all {
+		all[i].withheld = all[i].withheld && all[i].Name != name
+	}
+	return all
+}

@@ -55,7 +55,7 @@ func TestWithheldToolsAreFoundAndCalled(t *testing.T) {
 	}
 	for input, want := range map[string]string{
 		`{"name":"outrigger_upload","arguments":{"n":7}}`: "upload7",
-		`{"name":"upload","arguments":{"n":"x"}}`:         "does not fit the schema of outrigger_upload",
+		`{"name":"upload","arguments":{"n":"x"}}`:         "does not fit the schema",
 		`{"name":"tool_call"}`:                            "there is no tool",
 	} {
 		if said := call(tool.CallName, input); !strings.Contains(said, want) {

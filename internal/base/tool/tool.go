@@ -6,6 +6,7 @@ package tool
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func Declare[In any](t Tool, run func(context.Context, Caller, In) (string, erro
 		schema, err := jsonschema.For[In](nil)
 		var resolved *jsonschema.Resolved
 		if err == nil {
-			resolved, err = schema.Resolve(nil)
+			resolved, err = withoutNull(schema).Resolve(nil)
 		}
 		if err != nil {
 			panic(fmt.Sprintf("the input of the tool %s has no schema: %v", t.Name, err))
@@ -81,6 +82,33 @@ func Declare[In any](t Tool, run func(context.Context, Caller, In) (string, erro
 		return run(ctx, caller, in)
 	}
 	return t
+}
+
+// withoutNull makes a list just a list. Some providers take only one type, and the other costs tokens.
+func withoutNull(s *jsonschema.Schema) *jsonschema.Schema {
+	if len(s.Types) == 2 && s.Types[0] == "null" {
+		s.Type, s.Types = s.Types[1], nil
+	}
+	for _, inner := range s.Properties {
+		withoutNull(inner)
+	}
+	if s.Items != nil {
+		withoutNull(s.Items)
+	}
+	return s
+}
+
+// unset removes the fields that are null, which is how many models leave one out.
+func unset(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, field any) bool { return unset(field) == nil })
+	case []any:
+		for _, item := range value {
+			unset(item)
+		}
+	}
+	return value
 }
 
 // A Listing is a tool as a model sees it.
@@ -113,10 +141,10 @@ func (t Tool) Check(input jsontext.Value) (jsontext.Value, error) {
 	var value any
 	err := json.Unmarshal(input, &value)
 	if err == nil {
-		err = t.schema().Validate(value)
+		err = t.schema().Validate(unset(value))
 	}
 	if err != nil {
-		err = fmt.Errorf("the input does not fit the schema of %s: %w", t.Name, err)
+		err = fmt.Errorf("the input does not fit the schema: %w", err)
 	}
 	return input, err
 }

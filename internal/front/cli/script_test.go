@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,6 +33,9 @@ func TestMain(m *testing.M) {
 //	provider NAME MODEL...  starts a scripted provider, at $NAME_URL
 //	declare NAME            adds that provider to config.toml, as a free one
 //	queue NAME STATUS|stall sets its next reply; a 429 asks for an hour
+//	reply NAME TEXT         sets its next reply to a text
+//	reply NAME TOOL JSON... or to calls of tools
+//	sent NAME [N]           prints the body of its last request, or of the Nth
 //	await NAME N            waits until it has had N requests, and prints their keys
 //	append FILE LINE...     adds lines to a file
 //	capture VAR REGEXP      sets VAR to the first group that matches in stdout
@@ -43,6 +47,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"provider": scriptProvider, "declare": scriptDeclare, "queue": scriptQueue, "await": scriptAwait,
 			"append": scriptAppend, "capture": scriptCapture, "chat": scriptChat, "exits": scriptExits,
+			"reply": scriptReply, "sent": scriptSent,
 		},
 	})
 }
@@ -103,6 +108,27 @@ func scriptQueue(ts *testscript.TestScript, _ bool, args []string) {
 		reply.Header = http.Header{"Retry-After": {"3600"}}
 	}
 	stateOf(ts).providers[args[0]].Queue(reply)
+}
+
+func scriptReply(ts *testscript.TestScript, _ bool, args []string) {
+	var reply scripted.Reply
+	for words := range slices.Chunk(args[1:], 2) {
+		if len(words) == 1 {
+			reply.Text = strings.ReplaceAll(words[0], `\n`, "\n")
+		} else {
+			reply.Calls = append(reply.Calls, scripted.Call{Name: words[0], Arguments: words[1]})
+		}
+	}
+	stateOf(ts).providers[args[0]].Queue(reply)
+}
+
+func scriptSent(ts *testscript.TestScript, _ bool, args []string) {
+	requests := stateOf(ts).providers[args[0]].Requests()
+	n := len(requests)
+	if len(args) > 1 {
+		n, _ = strconv.Atoi(args[1])
+	}
+	fmt.Fprintf(ts.Stdout(), "%s\n", requests[n-1].Body)
 }
 
 func scriptAwait(ts *testscript.TestScript, _ bool, args []string) {

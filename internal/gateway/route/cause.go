@@ -100,7 +100,8 @@ func (c cause) policy() policy {
 	case locked:
 		return policy{fail, modelOnKey, 5 * minute, 6 * hour, llm.Denied, "is not open to this account", "unlock it on the provider's site, or choose another model"}
 	case closedTier:
-		return policy{fail, modelOnKey, forever, forever, llm.Denied, "is open only to the provider's own app", "choose another model"}
+		return policy{fail, modelOnKey, forever, forever, llm.Denied, "is open only to the provider's own app",
+			"choose another model, or run that app under your own sign-in with `outrigger run --own-login --engine NAME`"}
 	case suspended:
 		return policy{fail, theKey, forever, forever, llm.Denied, "belongs to a suspended account", "settle that with the provider, then " + test}
 	case charged:

@@ -3,6 +3,8 @@
 package files
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +57,8 @@ func (d Disk) Read(path string) ([]byte, error) {
 		defer root.Close() //nolint:errcheck // nothing was written
 		stat, open = root.Stat, root.Open
 	}
-	switch info, err := stat(path); {
+	info, err := stat(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	case err != nil:
@@ -72,7 +75,11 @@ func (d Disk) Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close() //nolint:errcheck // likewise
-	return io.ReadAll(io.LimitReader(f, Largest+1))
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if n, err := data.ReadFrom(io.LimitReader(f, Largest+1)); err != nil || n > Largest {
+		return nil, cmp.Or(err, fmt.Errorf("%s grew while it was read", path))
+	}
+	return data.Bytes(), nil
 }
 
 // Locate returns the absolute form of a path.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -18,6 +19,7 @@ type text struct {
 	wide encoding.Encoding // nil unless it is UTF-16
 }
 
+// decode takes data over: nothing may change it afterwards.
 func decode(data []byte) (t text, err error) {
 	switch {
 	case bytes.HasPrefix(data, []byte("\xff\xfe")):
@@ -33,7 +35,7 @@ func decode(data []byte) (t text, err error) {
 	if err != nil || bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 {
 		return text{}, errBinary
 	}
-	t.body = string(data[len(t.bom):])
+	t.body = unsafe.String(unsafe.SliceData(data), len(data))[len(t.bom):] // a search would otherwise copy every file
 	return t, nil
 }
 
