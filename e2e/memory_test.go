@@ -71,7 +71,7 @@ func TestMemoryPassesBetweenHosts(t *testing.T) {
 func TestMemoryIsConsolidatedAndSpentRoutesOfferAHandoff(t *testing.T) {
 	t.Parallel()
 	p, settings := startProvider(t, "a", dialect.Chat)
-	w := newWorld(t, "default_model = 'a/m'\n[memory]\nconsolidation = 'shadow'", settings).install(codex())
+	w := newWorld(t, "default_model = 'a/m'\n[memory]\nconsolidation = 'shadow'\n[timeouts]\nwait = '5s'", settings).install(codex())
 	own := scripted.Start(t, "m")
 	own.Answer = func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "Taken over."} }
 	w.write(".codex/auth.json", `{"OPENAI_API_KEY": "dummy"}`)
@@ -99,5 +99,5 @@ func TestMemoryIsConsolidatedAndSpentRoutesOfferAHandoff(t *testing.T) {
 		t.Fatalf("no hand-off was offered: %v", spent)
 	}
 	wantAnswer(t, w.outrigger(strings.Fields(step[1])...), "Taken over.")
-	wantAll(t, "Codex's own provider", stepsSince(t, own, 0), "We always use pnpm here.", "One more thing.")
+	wantAll(t, "Codex's own provider", string(lastRequest(t, own).Body), "We always use pnpm here.", "One more thing.")
 }

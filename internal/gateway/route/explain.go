@@ -54,15 +54,14 @@ func (q *request) explain(hope prospect, now time.Time) *llm.Error {
 
 // offer adds a way on to a refusal that neither a short wait nor another request would lift.
 // It may be slow, so it runs without the lock.
-func (r *Router) offer(ctx context.Context, n Need, refusal *llm.Error) string {
+func (r *Router) offer(ctx context.Context, n Need, refusal *llm.Error) {
 	spent := refusal.Kind == llm.Denied || refusal.RetryAfter >= time.Minute
 	if !spent || r.elsewhere == nil || n.Conversation == "" {
-		return ""
+		return
 	}
 	if way := r.elsewhere(ctx, n.Conversation); way != "" {
-		return " " + way
+		refusal.Message = strings.TrimSuffix(refusal.Message, ".") + ". " + way
 	}
-	return ""
 }
 
 // reasons returns one reason for each option, the most telling first.

@@ -62,7 +62,8 @@ func (r *Router) Run(ctx context.Context, n Need, try Try) error {
 		relief := r.relief.Load()
 		a, wake, refusal := q.next(r.catalog.Snapshot(ctx))
 		if refusal != nil {
-			refusal.Message = r.providers.Scrub(refusal.Message + r.offer(ctx, n, refusal))
+			r.offer(ctx, n, refusal)
+			refusal.Message = r.providers.Scrub(refusal.Message)
 			r.noteRefusal(n, refusal)
 			return refusal
 		}

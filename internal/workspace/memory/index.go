@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
+
+	"outrigger/internal/base/store"
 )
 
 // The index holds, for each word, the approved records that have it and its BM25 weight in
@@ -115,7 +117,7 @@ const (
 )
 
 // rank returns the rows that have any word of a query, the best first, and at most so many.
-func rank(ctx context.Context, q querier, query string, most int) ([]int64, error) {
+func rank(ctx context.Context, q store.Querier, query string, most int) ([]int64, error) {
 	var asked []string
 	for _, word := range words(query[:min(len(query), queryBytes)]) {
 		if len(asked) < queryWords && !slices.Contains(asked, word) {

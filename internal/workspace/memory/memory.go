@@ -85,17 +85,21 @@ func newID() string {
 // screen returns text as it may be kept. It loses what a reviewer could not see and a model
 // could, and only then is searched for credentials, which such characters could hide.
 func screen(text string) (string, error) {
+	var last rune
 	text = strings.Map(func(r rune) rune {
-		hidden := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-		switch {
-		case r == '\n' || r == '\t' || !hidden:
-			return r
-		case r == '\u200c': // Persian is not spelt without it
-			return r
+		// Emoji and some scripts are not spelt without these. One at a time, outside ASCII, they hide nothing.
+		joins := (r == '\u200c' || r == '\u200d' || r == '\ufe0f') && last > unicode.MaxLatin1 && (!invisible(last) || last == '\ufe0f' && r == '\u200d')
+		if invisible(r) && !joins {
+			return -1
 		}
-		return -1
-	}, text)
+		last = r
+		return r
+	}, norm.NFC.String(text))
 	return secret.Screen(norm.NFC.String(strings.TrimSpace(text)), "[redacted]")
+}
+
+func invisible(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // admit is the one way into the store. It checks a record, and completes it.

@@ -205,11 +205,11 @@ func TestStale(t *testing.T) {
 
 func TestEveryWayInIsScreened(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
-	kept := r.save(User, "harmless\u202e\U000e0041\r\nwords")
-	if kept.Text != "harmless\nwords" {
+	kept := r.save(User, "harmless\u202e\U000e0041\r\nwords 👨\u200d🎨")
+	if kept.Text != "harmless\nwords 👨\u200d🎨" {
 		t.Errorf("kept %q", kept.Text)
 	}
-	hidden := vendorKey[:10] + "\u200b" + vendorKey[10:]
+	hidden := vendorKey[:10] + "\u200b\u200c" + vendorKey[10:]
 	var errs [6]error
 	_, _, errs[0] = r.library.Save(ctx, r.Root, Record{Text: hidden, Source: Agent})
 	_, _, errs[1] = r.library.Save(ctx, r.Root, Record{Text: "x", Topic: vendorKey, Source: User})

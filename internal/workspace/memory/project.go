@@ -81,11 +81,12 @@ func (l Library) With(folder string, use func(*Project) error) error {
 	}
 	none := ErrNone
 	for _, e := range all {
-		if e.Identity == id {
+		switch {
+		case e.Identity == id:
 			return l.use(e.ID, root, use)
-		} else if e.Is(id) { // it has moved
+		case e.Is(id): // it has moved
 			return l.Create(folder, use)
-		} else if e.Path == id.Path {
+		case e.Path == id.Path:
 			none = Displaced{e}
 		}
 	}

@@ -39,7 +39,7 @@ func (p *Project) publish(c *change) error {
 	var listed []string
 	for _, t := range all[:min(len(all), indexLines)] {
 		name := t.Name + ".topic.md"
-		if strings.Contains(" con prn aux nul ", " "+t.Name+" ") { // devices, on Windows
+		if slices.Contains(strings.Fields("con prn aux nul com lpt"), strings.TrimRight(t.Name, "123456789")) { // devices, on Windows
 			name = "_" + name
 		}
 		file := filepath.Join(folder, name)

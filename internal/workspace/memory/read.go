@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"outrigger/internal/base/store"
 )
 
 // A Reader is all that an agent may have of a project's memory: the records that are
@@ -64,7 +66,7 @@ func (r Reader) Get(ctx context.Context, id string) (Record, error) {
 }
 
 // one returns the only record that meets a condition and whose id begins so.
-func one(ctx context.Context, q querier, id, condition, what string) ([]Record, error) {
+func one(ctx context.Context, q store.Querier, id, condition, what string) ([]Record, error) {
 	const shortest = 4
 	if id = strings.ToLower(strings.Trim(id, " []")); len(id) < shortest {
 		return nil, fmt.Errorf("%q is no id: give at least its first %d characters", id, shortest)
@@ -101,7 +103,7 @@ func (r Reader) Topic(ctx context.Context, name string, most int) ([]Record, err
 
 const newestFirst = ` ORDER BY created DESC, number DESC LIMIT ?`
 
-func ofTopic(ctx context.Context, q querier, topic string, most int) ([]Record, error) {
+func ofTopic(ctx context.Context, q store.Querier, topic string, most int) ([]Record, error) {
 	return records(ctx, q, recallable+` AND topic = ?`+newestFirst, topic, most)
 }
 
@@ -114,7 +116,7 @@ type Topic struct {
 // Topics lists them, the largest first.
 func (r Reader) Topics(ctx context.Context) ([]Topic, error) { return topics(ctx, r.p.db) }
 
-func topics(ctx context.Context, q querier) (all []Topic, err error) {
+func topics(ctx context.Context, q store.Querier) (all []Topic, err error) {
 	err = each(ctx, q, func(rows *sql.Rows) error {
 		var t Topic
 		err := rows.Scan(&t.Name, &t.Records)

@@ -111,31 +111,17 @@ func (p *Project) explain(err error) error {
 	return fmt.Errorf("%s %w (%w), and has been left as it is: `outrigger memory restore FILE` brings back a backup, or move it aside to begin anew", p.path(), ErrDamaged, cause)
 }
 
-// A querier is the database, or a transaction.
-type querier interface {
-	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-}
-
 // each calls read for every row of a query.
-func each(ctx context.Context, q querier, read func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := read(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+func each(ctx context.Context, q store.Querier, read func(*sql.Rows) error, query string, args ...any) error {
+	_, err := store.Rows(ctx, q, func(rows *sql.Rows) (struct{}, error) { return struct{}{}, read(rows) }, query, args...)
+	return err
 }
 
 // recallable is the condition for what an agent may see.
 const recallable = `state = 'approved' AND (expires = 0 OR expires > unixepoch())`
 
 // records returns those that meet a condition, which may end in an order and a limit.
-func records(ctx context.Context, q querier, where string, args ...any) ([]Record, error) {
+func records(ctx context.Context, q store.Querier, where string, args ...any) ([]Record, error) {
 	found := []Record{}
 	err := each(ctx, q, func(rows *sql.Rows) error {
 		var r Record
