@@ -100,6 +100,9 @@ func (p project) measure(all []question) {
 		note("hook: later prompt")(p.hook("UserPromptSubmit", id, q.task))
 		note("hook: first prompt, 2 KB")(p.hook("UserPromptSubmit", id+"long", long.String()))
 	}
+	for i := range 20 {
+		note("memory add")(p.run(nil, "memory", "add", fmt.Sprint("The importer returns an error for file number ", i)))
+	}
 	for _, name := range slices.Sorted(maps.Keys(costs)) {
 		var wall, cpu []float64
 		for _, c := range costs[name] {

@@ -299,6 +299,16 @@ func TestLease(t *testing.T) {
 	}
 }
 
+func TestAPassIsDueOncePerBatch(t *testing.T) {
+	r := newRig(t)
+	for i := 1; i <= 2*passEvery; i++ {
+		must(t, r.Observe(t.Context(), Observation{Agent, "said"}))
+		if due := got(r.Due(t.Context())); due != (i%passEvery == 0) {
+			t.Errorf("after %d, due is %v", i, due)
+		}
+	}
+}
+
 func FuzzAdmit(f *testing.F) {
 	f.Add("`a.b`( ./x\\y.go 测试 _A <b>\r\n")
 	f.Fuzz(func(t *testing.T, text string) {
