@@ -27,11 +27,11 @@ func TestDshConversationOnCodexFromThePicker(t *testing.T) {
 	p := w.openDshWeb(binary, "dsh", "--")
 
 	p.do("click", "Standard mode")
-	p.do("click", "Outrigger lean")
+	p.do("click", "Outrigger engineer")
 	s.calls("On dsh's own loop.")
 	p.do("send", "Say where.")
 	p.do("see", "On dsh's own loop.")
-	if step := s.lastStep(); !strings.Contains(step, "Read only what the task needs") || strings.Contains(step, `"workflow"`) {
+	if step := s.lastStep(); !strings.Contains(step, "find what calls the code") || strings.Contains(step, `"workflow"`) {
 		t.Errorf("the preset is not in force:\n%s", tail(step))
 	}
 
@@ -58,6 +58,13 @@ func TestDshConversationOnCodexFromThePicker(t *testing.T) {
 	s.play(says(scripted.Reply{Status: http.StatusBadRequest}))
 	p.do("send", "Fail.")
 	p.seePose("Stuck")
+
+	s.calls("Never.", engine.shell("sleep 600"))
+	p.do("send", "Wait here.")
+	w.await("the long command", func() bool { return slices.Contains(w.working(), "sleep") })
+	p.do("button", "Stop")
+	w.await("the command to end", func() bool { return !slices.Contains(w.working(), "sleep") })
+	p.seePose("Resting")
 
 	s.calls("Never.", engine.shell("sleep 600"))
 	p.do("send", "Wait there.")

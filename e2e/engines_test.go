@@ -308,3 +308,45 @@ func TestEngineEndsWithTheServerAndKeepsItsTranscript(t *testing.T) {
 	id := text(w.runTask("Back.", "--continue", "Go on.")["id"])
 	wantAll(t, "the transcript", w.outrigger("conversation", "show", id, "--json").stdout, "Wait there.", "sleep 600", `"interrupted"`)
 }
+
+// standInSDK does with its options what Codebuff's SDK does, with no model.
+const standInSDK = `
+exports.ToolHelpers = {
+  runTerminalCommand: async ({ command, cwd }) => require("child_process").execSync(command, { cwd }).toString(),
+  getFiles: async ({ filePaths: [path], fs }) => ({ [path]: await fs.readFile(path, "utf8") }),
+  codeSearch: async () => "searched",
+};
+exports.CodebuffClient = class {
+  constructor(options) { this.options = options; }
+  async run({ agent }) {
+    const { apiKey, cwd, fsSource, overrideTools: tools, handleStreamChunk } = this.options;
+    const steps = [
+      () => tools.read_files({ filePaths: ["boat.txt", ".env"] }),
+      () => tools.code_search({ pattern: "PASSWORD", flags: "-e . .env" }),
+      () => tools.run_terminal_command({ command: "echo ran" }),
+      () => tools.run_terminal_command({ command: "git reset --hard; touch ran.txt" }),
+      ...["made/it.txt", ".outrigger/x"].map((name) => () => fsSource.mkdir(require("path").dirname(name)).then(() => fsSource.writeFile(cwd + "/" + name, "made"))),
+    ];
+    const results = [agent, apiKey.length];
+    for (const step of steps) results.push(await step().catch(() => "refused"));
+    handleStreamChunk(JSON.stringify(results));
+    return { sessionState: {}, output: { type: "lastMessage" } };
+  }
+};`
+
+func TestEngineCodebuffAsksTheGuards(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	must(t, os.Symlink(installed(t, "node/bin/node"), filepath.Join(w.home, "bin", "node")))
+	w.write(".outrigger/engines/codebuff/node_modules/@codebuff/sdk/package.json", `{"version": "0.10.7"}`)
+	w.write(".outrigger/engines/codebuff/node_modules/@codebuff/sdk/index.js", standInSDK)
+	w.write("../work/boat.txt", "one oar")
+	w.write("../work/.env", "PASSWORD=dummy-tiller-4471\n")
+	wantAll(t, "the refusal", w.outrigger("run", "--engine", "codebuff", "Row.").stderr, "set CODEBUFF_API_KEY")
+	w.env = append(w.env, "CODEBUFF_API_KEY=dummy")
+	const answer = `["max",5,{"boat.txt":"one oar",".env":"Outrigger's guards, or the user, refused this call."},"refused","ran\n","refused",null,"refused"]`
+	result := w.runTask(answer, "--engine", "codebuff", "-m", "max", "Row.")
+	if _, err := os.Stat(filepath.Join(w.work, ".outrigger")); err == nil || w.file("made/it.txt") != "made" || result["enforced_by"] != "none" {
+		t.Errorf("the refused write: %v; the outcome: %v", err, result)
+	}
+}

@@ -31,6 +31,7 @@ const decision = { stop: "continue", "before-tool": "ask" }[event] ?? "none";
 console.log(JSON.stringify({
   token: { url: "${url}", token: "dummy" },
   tool: verb === "list" ? [{ name: "outrigger_status", description: "", schema: {} }] : { text: "Well." },
+  engine: [],
   hook: { decision, context: event, reason: "after " + text },
 }[command]));`;
 

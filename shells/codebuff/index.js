@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs/promises";
 import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { Client, promptOf } from "../protocol.js";
 
 const load = createRequire(join(process.argv[2], "package.json"));
@@ -35,20 +35,33 @@ async function guarded(title, kind, rawInput, work) {
   }
 }
 
-/** @type {(name: "writeFile" | "unlink") => (path: string, ...rest: any[]) => Promise<void>} */
-const changing = (name) => (path, ...rest) => guarded(name, "edit", { path }, () => Reflect.apply(fs[name], fs, [path, ...rest]));
+const guardedFiles = {
+  ...fs,
+  async mkdir() {}, // left to the write, which may be refused
+  /** @type {(path: string, content: string) => Promise<void>} */
+  writeFile: (path, content) => guarded("write_file", "edit", { path }, () => fs.mkdir(dirname(path), { recursive: true }).then(() => fs.writeFile(path, content))),
+  /** @param {string} path */
+  unlink: (path) => guarded("delete_file", "delete", { path }, () => fs.unlink(path)),
+};
 
 const options = {
   cwd,
-  fsSource: { ...fs, writeFile: changing("writeFile"), unlink: changing("unlink") },
+  fsSource: guardedFiles,
   overrideTools: {
     /** @param {{command: string, cwd?: string}} input */
     run_terminal_command(input) {
       const placed = { ...input, cwd: resolve(cwd, input.cwd ?? ".") };
       return guarded("run_terminal_command", "execute", placed, () => ToolHelpers.runTerminalCommand(placed));
     },
-    /** @param {{cwd?: string}} input */
-    code_search: (input) => guarded("code_search", "search", { ...input, path: input.cwd ?? "." }, () => ToolHelpers.codeSearch({ ...input, projectPath: cwd })),
+    /**
+     * Its flags go to ripgrep, and may name files or a program, so it is judged as that command.
+     * @param {{pattern: string, flags?: string, cwd?: string}} input
+     */
+    code_search(input) {
+      const command = ["rg", ...(input.flags ?? "").split(" ").filter(Boolean), "--", input.pattern, "."];
+      const judged = { command, pattern: input.pattern, cwd: resolve(cwd, input.cwd ?? ".") };
+      return guarded("code_search", "execute", judged, () => ToolHelpers.codeSearch({ ...input, projectPath: cwd }));
+    },
     /** @param {{filePaths: string[]}} input */
     async read_files({ filePaths }) {
       const files = {};
@@ -67,7 +80,7 @@ const options = {
 };
 
 await client.serve({
-  initialize: () => ({ protocolVersion: 1, agentInfo: { name: "codebuff", version: load("./node_modules/@codebuff/sdk/package.json").version } }),
+  initialize: () => ({ protocolVersion: 1, agentInfo: { name: "codebuff", version: load("@codebuff/sdk/package.json").version } }),
   "session/new": () => ({ sessionId }),
   "session/set_model": ({ modelId }) => void (state.agent = modelId),
   async "session/prompt"(params) {

@@ -4,6 +4,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -75,6 +76,12 @@ func (x *examination) stores(ctx context.Context) {
 			if err := store.Check(ctx, filepath.Join(x.local.Home, entry.Name())); err != nil {
 				x.problem("stores", err.Error(), fix)
 			}
+		}
+	}
+	memories, _ := fs.Glob(os.DirFS(x.local.Home), "memory/*/memory.db") // the pattern is sound
+	for _, name := range memories {
+		if err := store.Check(ctx, filepath.Join(x.local.Home, name)); err != nil {
+			x.problem("stores", err.Error(), "run `outrigger memory restore FILE` in that project")
 		}
 	}
 	if len(x.findings) == before {

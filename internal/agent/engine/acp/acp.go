@@ -92,7 +92,7 @@ func Start(ctx context.Context, program peer.Program, spec engine.Spec, client e
 
 func (s *session) explain(err error) error {
 	if refusal, is := errors.AsType[*peer.Refusal](err); is && refusal.Code == signInNeeded {
-		return fmt.Errorf("%w; sign in with %s's own program first", err, s.Title)
+		return fmt.Errorf("%s is not signed in (%s): sign in with its own program first", s.Title, refusal.Message)
 	}
 	return err
 }

@@ -74,6 +74,9 @@ func (c *toolCall) action() (a hook.Action) {
 	}
 	slices.Sort(a.Paths)
 	a.Paths = slices.DeleteFunc(slices.Compact(a.Paths), func(path string) bool { return path == "" })
+	if c.Kind == "search" && len(a.Paths) == 0 {
+		a.Paths = []string{"."}
+	}
 	return a
 }
 
@@ -96,8 +99,9 @@ func commandLine(value jsontext.Value) (line string) {
 func (c *toolCall) events() (events []engine.Event) {
 	over := c.Status == "completed" || c.Status == "failed"
 	if !c.shown && (over || c.RawInput != nil || c.Status == "in_progress") {
+		a := c.action()
 		c.shown = true
-		events = append(events, engine.Event{Kind: engine.Call, ID: c.ToolCallID, Tool: c.name, Verb: c.action().Verb, Text: peer.Subject(c.RawInput)})
+		events = append(events, engine.Event{Kind: engine.Call, ID: c.ToolCallID, Tool: c.name, Verb: a.Verb, Text: cmp.Or(a.Command, peer.Subject(c.RawInput))})
 	}
 	if !over {
 		return events

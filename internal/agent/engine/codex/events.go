@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
+	"mvdan.cc/sh/v3/shell"
 
 	"outrigger/internal/agent/engine"
 	"outrigger/internal/agent/engine/peer"
@@ -16,6 +17,21 @@ import (
 )
 
 type failure struct{ Message string }
+
+// text returns the message, which may be a provider's whole reply.
+func (f failure) text() string {
+	var reply struct{ Error failure }
+	_ = peer.Decode([]byte(f.Message), &reply) // it is mostly plain
+	return cmp.Or(reply.Error.Message, f.Message)
+}
+
+// unwrapped returns a command without the shell that Codex puts around it.
+func unwrapped(command string) string {
+	if words, err := shell.Fields(command, func(name string) string { return "$" + name }); err == nil && len(words) == 3 && (words[1] == "-lc" || words[1] == "-c") {
+		return words[2]
+	}
+	return command
+}
 
 // An item is one step of a turn: a message, a command, an edit or another tool's call.
 type item struct {
@@ -78,7 +94,7 @@ func (s *session) Notified(method string, params jsontext.Value) {
 	case method == "turn/completed" && n.Turn.Status == "completed":
 		s.Finish(nil)
 	case method == "turn/completed":
-		s.Finish(fmt.Errorf("%s: %s", s.Title, cmp.Or(n.Turn.Error.Message, "the turn was "+n.Turn.Status)))
+		s.Finish(fmt.Errorf("%s: %s", s.Title, cmp.Or(n.Turn.Error.text(), "the turn was "+n.Turn.Status)))
 	}
 }
 
@@ -87,7 +103,7 @@ func (it *item) call() engine.Event {
 	e := engine.Event{Kind: engine.Call, ID: it.ID}
 	switch it.Type {
 	case "commandExecution":
-		e.Tool, e.Verb, e.Text = "shell", hook.Shell, it.Command
+		e.Tool, e.Verb, e.Text = "shell", hook.Shell, unwrapped(it.Command)
 	case "fileChange":
 		var paths []string
 		for _, change := range it.Changes {
