@@ -69,7 +69,7 @@ func Cap(text string, tokens int) string {
 // material's and not the model's. So is whatever stands inside broken JSON.
 func Objects[T any](answer, prompt string) (found []T) {
 	const mostAttempts = 64
-	if thought, after, has := strings.Cut(answer, "</think>"); has && (strings.HasPrefix(thought, "<think>") || strings.HasSuffix(thought, "\n")) {
+	if thought, after, has := strings.Cut(answer, "</think>"); strings.HasPrefix(thought, "<think>") || has && strings.HasSuffix(thought, "\n") {
 		answer = after
 	}
 	material := ""

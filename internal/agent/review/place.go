@@ -50,7 +50,7 @@ func (p *piece) removes(quote string, s span, said int) bool {
 
 // holds reports whether a quote is of this piece, and long enough to mean anything.
 func (p *piece) holds(quote string) bool {
-	const shortest = 6
+	const shortest = 4
 	lines := make([]string, len(p.rows))
 	for i, row := range p.rows {
 		lines[i] = row.Text

@@ -85,9 +85,6 @@ func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 	if err := iv.survey(ctx); err != nil {
 		return err
 	}
-	if settings.Advisor.Enabled == nil {
-		iv.offerAdvisor(settings)
-	}
 	if decisive { // the file's presence is what marks the first run as done
 		iv.changes = iv.changes.With(settings.Version, "version")
 		if err := p.save(ctx, iv.changes); err != nil {
@@ -95,6 +92,9 @@ func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 		}
 	}
 	if err := iv.offerGroup(ctx, settings, f.budget); err != nil {
+		return err
+	}
+	if err := iv.offerAdvisor(ctx, settings); err != nil {
 		return err
 	}
 	if p.notef(""); decisive {
@@ -155,10 +155,15 @@ func (iv *interview) askLanguage() {
 }
 
 // offerAdvisor takes Enter for no, and asks again at the next set-up.
-func (iv *interview) offerAdvisor(s *config.Settings) {
-	if reply := iv.yesOrNo(askAdvisor, s.Advisor.DailyTokens); reply != unanswered {
-		iv.changes = iv.changes.With(reply == answerYes, "advisor", "enabled")
+func (iv *interview) offerAdvisor(ctx context.Context, s *config.Settings) error {
+	if s.Advisor.Enabled != nil {
+		return nil
 	}
+	reply := iv.yesOrNo(askAdvisor, s.Advisor.DailyTokens)
+	if reply == unanswered {
+		return nil
+	}
+	return iv.save(ctx, manage.Changes{}.With(reply == answerYes, "advisor", "enabled"))
 }
 
 // survey has the server look around, and goes through what it found.

@@ -184,7 +184,7 @@ func (r *Report) Message() string {
 	switch {
 	case c.Failed > 0:
 		return fmt.Sprintf("The review is incomplete: %d of %s could not be reviewed. So far: %s.", c.Failed, count(c.Reviewed+c.Failed, "file"), found)
-	case c.Reviewed == 0:
+	case c.Reviewed+standing+withheld == 0:
 		return "There is nothing to review."
 	case standing+withheld == 0:
 		return "No findings."
