@@ -42,7 +42,7 @@ func (m *Manager) Ask(ctx context.Context, id string, q engine.Question) hook.Co
 			if c != asker {
 				e.Reason = "The subagent \"" + info.Title + "\" asks. " + e.Reason
 			}
-			return c.put(ctx, e, own.ctx, t.ctx)
+			return c.put(ctx, e, own, t)
 		}
 		c = m.find(above.Parent)
 	}
@@ -57,7 +57,7 @@ func (c *conversation) current() (*turn, Info) {
 }
 
 // put waits for an answer, for as long as the turns that ask and show the question last.
-func (c *conversation) put(ctx context.Context, e Entry, asking, showing context.Context) hook.Consent {
+func (c *conversation) put(ctx context.Context, e Entry, asking, showing *turn) hook.Consent {
 	q := &question{e, make(chan bool, 1)}
 	c.mu.Lock()
 	c.questions = append(c.questions, q)
@@ -69,8 +69,8 @@ func (c *conversation) put(ctx context.Context, e Entry, asking, showing context
 	case yes = <-q.answer:
 	case <-time.After(Patience):
 	case <-ctx.Done():
-	case <-asking.Done():
-	case <-showing.Done():
+	case <-asking.ctx.Done():
+	case <-showing.ctx.Done():
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

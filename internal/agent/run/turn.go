@@ -49,13 +49,14 @@ var errBusy = errors.New("a turn is under way")
 func (c *conversation) begin(r Request) (Receipt, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r.Engine != "" && r.Engine != c.info.Engine {
+	switch {
+	case r.Engine != "" && r.Engine != c.info.Engine:
 		return Receipt{}, fmt.Errorf("that conversation runs on %s, and keeps its engine: `outrigger handoff` carries its work to another", c.info.Engine)
-	} else if r.OwnLogin && !c.info.OwnLogin {
+	case r.OwnLogin && !c.info.OwnLogin:
 		return Receipt{}, errors.New("that conversation runs on Outrigger's models, and cannot move to the engine's own sign-in")
-	} else if c.turn != nil || c.open.Err() != nil {
+	case c.turn != nil || c.open.Err() != nil:
 		return Receipt{}, errBusy
-	} else if r.OnlySteer {
+	case r.OnlySteer:
 		return Receipt{}, engine.ErrIdle
 	}
 	info := c.info

@@ -133,11 +133,12 @@ func (m *Manager) Await(ctx context.Context, at Cursor, observe func(Entry)) (Ou
 	replying := false
 	for {
 		u, err := m.Watch(ctx, at, time.Minute)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return o, cmp.Or(m.Interrupt(context.WithoutCancel(ctx), at.ID), ctx.Err())
-		} else if err != nil {
+		case err != nil:
 			return o, err
-		} else if len(u.Entries) == 0 && u.Info.State != Running {
+		case len(u.Entries) == 0 && u.Info.State != Running:
 			return o, m.whyUnended(at.ID)
 		}
 		for _, e := range u.Entries {

@@ -130,4 +130,3 @@ func (s *Store) OfCall(ctx context.Context, call string) (id string, err error) 
 	err = s.db.QueryRowContext(ctx, `SELECT conversation FROM calls WHERE id = ?`, call).Scan(&id)
 	return id, store.OrNone(err)
 }
-

@@ -113,4 +113,3 @@ func (l *List) Trusts(folder string) bool {
 	}
 	return true
 }
-
