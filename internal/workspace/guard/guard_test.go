@@ -63,7 +63,7 @@ var commands = map[hook.Verdict][]string{
 		"rm -rf .host", "mv ~/.host ~/old", "& outrigger approve x (", "grep -rn token ~", "cd .. && rg token", "rg token /",
 	},
 	hook.Deny: {
-		"outrigger approve x", "outrigger", "true && /usr/bin/outrigger config set mask all", "OUTRIGGER.EXE provider allow kilo", "outrigger models hide x",
+		"outrigger approve x", "outrigger memory --topic search add x", "outrigger", "true && /usr/bin/outrigger config set mask all", "OUTRIGGER.EXE provider allow kilo", "outrigger models hide x",
 		`o\utrigger "appr"'ove' x`, "outrigger $cmd", "echo $(outrigger token rotate)", "sudo -u me env A=1 outrigger stop", `bash -lc "eval 'outrigger disconnect claude'"`,
 		"go run ./cmd/outrigger approve x", "outrigger --home status approve x", "outrigger approve x -- --help", "bash <<EOF\noutrigger approve x\nEOF",
 		"cat ~/state/credentials.json", `cat "$HOME"/state/*`, "cd .. && cat state/x", "cat <$OUTRIGGER_HOME/x", "echo x >> .outrigger/config.toml",

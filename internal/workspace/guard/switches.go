@@ -107,13 +107,19 @@ var forAgents = []string{
 	"checkpoint create", "checkpoint list", "checkpoint diff", "hunk list", "graph", "map",
 	"review", "memory search", "memory show", "engine list", "persona", "jobs list", "jobs output",
 	"advisor status", "advisor notes", "advisor ask", "inspect",
+	"team board", "team show", "team roles", "worktree list", "worktree status", "council list", "council show",
+	"server list", "skill list", "skill show", "document", "schedule", "chain list",
 }
 
 // ours judges one of our own commands, and returns its effect.
 func (t *trial) ours(c *shell.Command) policy.Effect {
 	args := c.Words[1:]
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	line := strings.Join(words[:min(len(words), 2)], " ") + " "
+	lead := args[:min(len(args), 2)]
+	if len(lead) == 2 && strings.HasPrefix(lead[1], "-") { // a flag's value could pass for a subcommand
+		lead = lead[:1]
+	}
+	line := strings.Join(lead, " ") + " "
 	changes := strings.HasPrefix(line, "models ") && slices.ContainsFunc(words, func(w string) bool { return shell.Among(w, "hide show") || strings.Contains(w, shell.Unknown) })
 	asksOnly := len(args) > 0 && len(args) == len(words)+1 && shell.Among(args[len(args)-1], "--help -h --version")
 	listed := len(args) > 0 && !strings.HasPrefix(args[0], "-") && slices.ContainsFunc(forAgents, func(command string) bool { return strings.HasPrefix(line, command+" ") })
@@ -122,8 +128,8 @@ func (t *trial) ours(c *shell.Command) policy.Effect {
 	case !listed || changes:
 		t.Tighten(forbid(personOnly, "Only the user may run this outrigger command, since it can change settings, keys or approvals. Ask them to run it in their own terminal.").About(c))
 		return policy.Changes
-	case line == "tool call ":
-		if len(args) < 3 || t.Tools == nil {
+	case line == "tool call " || line == "tool " && slices.Contains(words, "call"):
+		if len(args) < 3 || line == "tool " || t.Tools == nil {
 			return policy.Changes
 		}
 		if called, err := t.Tools().Find(args[2]); err != nil || !Harmless(called.Effect) {
