@@ -91,7 +91,9 @@ func (l *Local) features() []feature {
 		l.relayFeature(), l.guardFeature(), l.fenceFeature(), l.gatewayFeature(), l.contextFeature(), l.rehydrationFeature(),
 		l.languageFeature(), l.checkpointFeature(), l.graphFeature(), l.lspFeature(),
 		l.engineFeature(), l.runFeature(), l.filesFeature(), l.subagentFeature(), l.jobFeature(),
-		l.memoryFeature(), l.reviewFeature(), l.advisorFeature(), l.inboxFeature(),
+		l.memoryFeature(), l.reviewFeature(), l.advisorFeature(),
+		l.councilFeature(), l.verifyFeature(), l.teamFeature(), l.mcpServersFeature(), l.skillFeature(), l.documentFeature(),
+		l.scheduleFeature(), l.chainFeature(), l.mediaFeature(), l.webSearchFeature(), l.inboxFeature(),
 	}
 }
 

@@ -103,12 +103,12 @@ func (c *Cast) isolate(ctx context.Context) (err error) {
 		return err
 	}
 	var base string
-	if c.worktree, base, err = c.set.Create(ctx, "task-"+strings.ToLower(rand.Text()[:6])); err != nil {
+	if c.worktree, base, err = c.set.Enter(ctx, "task-"+strings.ToLower(rand.Text()[:6])); err != nil {
 		return err
 	}
 	within, _ := tree.Within(c.set.Here.Root, trust.Resolve(c.Folder))
 	c.Folder = filepath.Join(c.worktree.Path, within)
-	c.Notices = append(c.Notices, fmt.Sprintf("The work is in %s, which starts from the commit %s, without what is uncommitted.", c.worktree.Path, base))
+	c.Notices = append(c.Notices, fmt.Sprintf("The work is in %s, which starts from %s, without what is uncommitted.", c.worktree.Path, base))
 	return os.MkdirAll(c.Folder, 0o777)
 }
 
@@ -129,7 +129,7 @@ func (l *Local) Conclude(ctx context.Context, c Cast, out run.Outcome) (notices 
 	case err != nil:
 		return append(notices, kept+": "+err.Error())
 	case !work.None():
-		return append(notices, kept+", with "+work.String()+". Nothing was merged.")
+		return append(notices, kept+" ("+work.String()+"). Nothing was merged.")
 	}
 	return append(notices, "Nothing was changed, so the worktree was removed.")
 }

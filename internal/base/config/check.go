@@ -50,6 +50,14 @@ func (r *reader) check(s *Settings) {
 	r.checkReview(&s.Review)
 	r.checkAdvisor(&s.Advisor)
 	r.checkMemory(&s.Memory)
+	r.checkCouncil(&s.Council)
+	r.checkVerify(&s.Verify)
+	r.checkTeam(&s.Team)
+	r.checkSkills(&s.Skills)
+	r.checkChains(&s.Chains)
+	r.checkMedia(&s.Media)
+	r.checkSearch(&s.Search)
+	r.checkServers(s.Servers)
 	for name, p := range s.Providers {
 		r.checkProvider([]string{"providers", name}, &p)
 		s.Providers[name] = p

@@ -21,6 +21,17 @@ type Features struct {
 	Jobs               bool `toml:"jobs" en:"Jobs tool: Agents can list, wait for and kill their background jobs." zh:"任务工具：智能体可以列出、等待和终止自己的后台任务。"`
 	Review             bool `toml:"review" en:"Code review: Agents can have a change reviewed." zh:"代码审查：智能体可以请求审查改动。"`
 	Memory             bool `toml:"memory" en:"Memory: Agents save drafts, and recall what you have approved." zh:"记忆：智能体保存草稿，并回忆你批准过的内容。"`
+	Council            bool `toml:"council" en:"Council: Agents can have a plan reviewed by several others." zh:"评议会：智能体可以请多位审查者评议方案。"`
+	Verify             bool `toml:"verify" en:"Verification: Agents can have a change verified by the project's checks." zh:"验证：智能体可以用项目的检查来验证改动。"`
+	Team               bool `toml:"team" en:"Team: Agents can plan tasks for members, who work in worktrees." zh:"团队：智能体可以为成员规划任务，成员在各自的工作树中工作。"`
+	MCPServers         bool `toml:"mcp_servers" en:"MCP servers: Their tools are offered to every agent." zh:"MCP 服务器：它们的工具会提供给所有智能体。"`
+	Skills             bool `toml:"skills" en:"Skills: They are delivered to every agent." zh:"技能：提供给所有智能体。"`
+	Documents          bool `toml:"documents" en:"Documents: Agents can read PDF and office files as text." zh:"文档：智能体可以把 PDF 和办公文件当作文本阅读。"`
+	Schedules          bool `toml:"schedules" en:"Schedule planning: Agents can work out when a calendar rule next falls." zh:"日程规划：智能体可以推算日历规则的下一次时间。"`
+	HookChains         bool `toml:"hook_chains" en:"Hook chains: Your rules answer failures." zh:"钩子链：用你的规则应对失败。"`
+	ImagesAndVideo     bool `toml:"images_and_video" en:"Images and video: Agents can generate them." zh:"图像和视频：智能体可以生成图像和视频。"`
+	Speech             bool `toml:"speech" en:"Speech: Agents can speak and transcribe, and composers take voice." zh:"语音：智能体可以朗读和转写，输入框支持语音输入。"`
+	WebSearch          bool `toml:"web_search" en:"Web search: A host's search is served by the service that you pick." zh:"网页搜索：由你选择的服务来响应宿主的搜索。"`
 }
 
 func allFeatures() (f Features) {

@@ -158,7 +158,8 @@ func TestTheManualNamesEverySettingAndItsExamplesAreValid(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, feature := range []string{"guards", "checkpoints", "graph", "context", "long-conversations", "engines", "conversations", "review", "advisor", "memory"} { // whose pages hold their own settings
+	for _, feature := range []string{"guards", "checkpoints", "graph", "context", "long-conversations", "engines", "conversations", "review", "advisor", "memory",
+		"council", "verify", "team", "servers", "skills", "chains", "media", "search"} { // whose pages hold their own settings
 		page, _ := os.ReadFile("../../../docs/" + feature + ".md")
 		data = append(data, page...)
 	}

@@ -33,6 +33,14 @@ type Settings struct {
 	Review           Review              `toml:"review" en:"Code review: How changes are reviewed, and whether an agent must answer the findings." zh:"代码审查：如何审查改动，以及智能体是否必须回应审查意见。"`
 	Advisor          Advisor             `toml:"advisor" en:"Advisor: A second model that watches a turn." zh:"顾问：旁观回合的第二个模型。"`
 	Memory           Memory              `toml:"memory" en:"Memory: What agents recall about a project." zh:"记忆：智能体能回忆起的项目信息。"`
+	Council          Council             `toml:"council" en:"Council: Reviewers of a plan." zh:"评议会：方案的审查者。"`
+	Verify           Verify              `toml:"verify" en:"Verification: How a change is checked." zh:"验证：如何检查一次改动。"`
+	Team             Team                `toml:"team" en:"Team: Its worktrees." zh:"团队：工作树的设置。"`
+	Skills           Skills              `toml:"skills" en:"Skills: Which are offered to agents." zh:"技能：向智能体提供哪些技能。"`
+	Chains           Chains              `toml:"chains" en:"Hook chains: Rules that recover from a failure." zh:"钩子链：从失败中恢复的规则。"`
+	Media            Media               `toml:"media" en:"Media: The models for images, video and speech." zh:"媒体：用于图像、视频和语音的模型。"`
+	Search           Search              `toml:"search" en:"Web search: The service behind it." zh:"网页搜索：背后使用的服务。"`
+	Servers          map[string]Server   `toml:"servers" en:"MCP server: Its tools are offered to every agent." zh:"MCP 服务器：它的工具会提供给所有智能体。"`
 	Personas         map[string]Persona  `toml:"personas" en:"Persona: A kind of agent that can be given a task." zh:"角色：可以接受任务的一类智能体。"`
 	Providers        map[string]Provider `toml:"providers" en:"Provider: What differs from its preset." zh:"服务商：与预设不同的部分。"`
 	Groups           map[string]Group    `toml:"groups" en:"Group: A model name that stands for several routes." zh:"分组：代表多条线路的模型名。"`
@@ -158,6 +166,13 @@ func Default() *Settings {
 		Review:       defaultReview(),
 		Advisor:      defaultAdvisor(),
 		Memory:       defaultMemory(),
+		Council:      defaultCouncil(),
+		Verify:       defaultVerify(),
+		Team:         defaultTeam(),
+		Skills:       defaultSkills(),
+		Chains:       defaultChains(),
+		Media:        defaultMedia(),
+		Search:       defaultSearch(),
 		Timeouts: Timeouts{
 			FirstOutput: Duration{90 * time.Second},
 			Stall:       Duration{90 * time.Second},

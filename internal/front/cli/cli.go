@@ -39,7 +39,8 @@ func (p *program) commands() []*cobra.Command {
 		}
 	}
 	return slices.Concat(launchers, p.guardCommands(), p.checkpointCommands(), p.graphCommands(),
-		p.runCommands(), p.engineCommands(), p.reviewCommands(), p.memoryCommands(), []*cobra.Command{
+		p.runCommands(), p.engineCommands(), p.reviewCommands(), p.memoryCommands(),
+		p.councilCommands(), p.teamCommands(), p.mcpServerCommands(), p.skillCommands(), p.mediaCommands(), []*cobra.Command{
 			p.connectCommand(),
 			p.disconnectCommand(),
 			p.envCommand(),

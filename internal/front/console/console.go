@@ -11,7 +11,9 @@ package console
 import (
 	"context"
 	"embed"
+	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
 
 	"outrigger/internal/app"
@@ -27,6 +29,13 @@ const longestForm = 1 << 20
 
 //go:embed assets
 var assets embed.FS
+
+// stylesheets lists every one, those that all pages share first.
+func stylesheets() []string {
+	shared := []string{"assets/base.css", "assets/kit.css", "assets/pages.css"}
+	all, _ := fs.Glob(assets, "assets/*.css") // the pattern is valid
+	return append(shared, slices.DeleteFunc(all, func(name string) bool { return slices.Contains(shared, name) })...)
+}
 
 // A Console serves the pages. The server's door has checked Host and Origin; who
 // may come in is decided here.
@@ -56,6 +65,11 @@ func New(life context.Context, a *app.App, service *admin.Service) *Console {
 		c.graphPage(),
 		c.reviewPage(),
 		c.memoryPage(),
+		c.councilPage(),
+		c.teamPage(),
+		c.serversPage(),
+		c.skillsPage(),
+		c.mediaPage(),
 		c.settingsPage(),
 	}
 	for _, p := range c.pages {

@@ -13,6 +13,7 @@ var everyPage = []string{
 	"", "providers", "models", "models?tab=groups", "models?tab=try", "requests", "requests?show=trouble",
 	"usage", "usage?by=provider", "usage?by=conversation", "usage?by=day&days=365&measure=cost", "settings", "settings?tab=agents",
 	"guards", "checkpoints", "graph", "review", "memory", "conversations", "conversations?tab=jobs",
+	"council", "team", "servers", "skills", "media",
 	"usage/export.csv", "usage/export.csv?by=conversation",
 }
 

@@ -3,10 +3,10 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -85,6 +85,7 @@ type Error struct {
 	Command string // such as "diff"
 	Code    int
 	Said    string
+	Printed []byte // on standard output
 }
 
 func (e *Error) Error() string {
@@ -96,11 +97,15 @@ func (e *Error) Error() string {
 
 // Run runs git at the root, and returns what it prints. The first argument is the command.
 // Paths are never patterns, nothing is fetched, and a refusal is an [Error].
-func (r *Repository) Run(ctx context.Context, args ...string) ([]byte, error) {
-	return r.feed(ctx, nil, args...)
+func (r *Repository) Run(ctx context.Context, args ...string) (out []byte, err error) {
+	if err = r.stream(ctx, "", args, func(from io.Reader) (err error) { out, err = io.ReadAll(from); return err }); err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
-func (r *Repository) feed(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+// stream has read take all that git prints. If that fails, git is ended.
+func (r *Repository) stream(ctx context.Context, input string, args []string, read func(io.Reader) error) error {
 	var guards []string
 	switch args[0] {
 	case "diff", "log", "show", "diff-tree", "diff-index", "diff-files":
@@ -110,26 +115,34 @@ func (r *Repository) feed(ctx context.Context, input []byte, args ...string) ([]
 	case "blame":
 		guards = []string{"--no-textconv"}
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-pager", args[0]}, guards, args[1:])...)
-	var stdout, stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Root, r.env, &stdout, &stderr
-	if input != nil {
-		cmd.Stdin = bytes.NewReader(input)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.Root, r.env, strings.NewReader(input), &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
 	}
-	err := cmd.Run()
+	if err == nil {
+		if err := read(stdout); err != nil {
+			cancel(err)
+		}
+		err = cmd.Wait()
+	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil:
-		return stdout.Bytes(), nil
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case exited:
 		said := strings.TrimPrefix(strings.Join(strings.Fields(stderr.String()), " "), "fatal: ")
-		return nil, &Error{Command: args[0], Code: exit.ExitCode(), Said: fmt.Sprintf("%.600s", said)}
+		return &Error{Command: args[0], Code: exit.ExitCode(), Said: fmt.Sprintf("%.600s", said)}
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("git is not on the PATH: install it, version 2.31 or later")
+		return errors.New("git is not on the PATH: install it, version 2.31 or later")
+	case err != nil:
+		return fmt.Errorf("running git: %w", err)
 	}
-	return nil, fmt.Errorf("running git: %w", err)
+	return nil
 }
 
 // fields splits what a command prints under -z.

@@ -3,6 +3,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"outrigger/internal/base/store"
 	"outrigger/internal/workspace/git"
@@ -32,8 +34,10 @@ type Worktree struct {
 // A Set is the worktrees of one repository.
 type Set struct {
 	Here *git.Repository // the work tree that it was opened from
-	main string          // the top of the first
-	data string          // git's own folder, which they share
+	Main string          // the top of the first
+	Copy []string        // globs of ignored files, which a new worktree gets copies of
+
+	data string // git's own folder, which they share
 }
 
 // Open returns the set of the repository around a folder.
@@ -43,47 +47,114 @@ func Open(ctx context.Context, folder string) (*Set, error) {
 		return nil, err
 	}
 	data, err := repo.Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	s := &Set{Here: repo, main: repo.Root, data: filepath.FromSlash(strings.TrimSuffix(string(data), "\n"))}
+	s := &Set{Here: repo.Own(), Main: repo.Root, data: filepath.FromSlash(strings.TrimSuffix(string(data), "\n"))}
 	if filepath.Base(s.data) == ".git" { // and not a submodule's, or a bare one
-		s.main = filepath.Dir(s.data)
+		s.Main = filepath.Dir(s.data)
 	}
 	return s, err
 }
 
-// Named returns where the worktree of that name is, or would be.
-func (s *Set) Named(name string) (Worktree, error) {
-	if name == "" || len(name) > 64 || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-		return Worktree{}, fmt.Errorf("%q cannot name a worktree: use up to 64 lower-case letters, digits, - and _", name)
-	}
-	return Worktree{name, filepath.Join(s.main, filepath.FromSlash(Folder), name), branchPrefix + name}, nil
+func (s *Set) named(name string) Worktree {
+	return Worktree{name, filepath.Join(s.Main, filepath.FromSlash(Folder), name), branchPrefix + name}
 }
 
-// Create makes a worktree at the commit that is checked out here, and returns that too.
-// What is not committed stays behind.
-func (s *Set) Create(ctx context.Context, name string) (w Worktree, base string, err error) {
-	if w, err = s.Named(name); err != nil {
+// CheckName says why a name will not do for a worktree, if it will not.
+func CheckName(name string) error {
+	if name == "" || len(name) > 64 || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+		return fmt.Errorf("%q will not do as a name: use up to 64 lower-case letters, digits, - and _", name)
+	}
+	return nil
+}
+
+// List returns those that git knows of, by name.
+func (s *Set) List(ctx context.Context) ([]Worktree, error) {
+	out, err := s.Here.Run(ctx, "worktree", "list", "--porcelain")
+	all := []Worktree{}
+	for line := range strings.SplitSeq(string(out), "\n") {
+		if path, ok := strings.CutPrefix(line, "worktree "); ok && s.named(filepath.Base(path)).Path == filepath.FromSlash(path) {
+			all = append(all, s.named(filepath.Base(path)))
+		}
+	}
+	slices.SortFunc(all, func(a, b Worktree) int { return strings.Compare(a.Name, b.Name) })
+	return all, err
+}
+
+// Find returns the worktree of that name, and whether it is there.
+func (s *Set) Find(ctx context.Context, name string) (w Worktree, exists bool, err error) {
+	if err := CheckName(name); err != nil {
+		return w, false, err
+	}
+	all, err := s.List(ctx)
+	_, gone := os.Stat(s.named(name).Path)
+	return s.named(name), slices.Contains(all, s.named(name)) && gone == nil, err
+}
+
+// Head returns the commit that is checked out here.
+func (s *Set) Head(ctx context.Context) (string, error) {
+	head, err := line(ctx, s.Here, "rev-parse", "--verify", "--quiet", "HEAD")
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), errors.New("a worktree starts from a commit, and this repository has none: commit first"))
+	}
+	return head, nil
+}
+
+// Enter returns the worktree of that name. If it has to be made, it also says from what: the
+// commit that is checked out here, or its branch if that has outlasted it.
+func (s *Set) Enter(ctx context.Context, name string) (w Worktree, base string, err error) {
+	unlock, err := s.lock()
+	if err != nil {
 		return w, "", err
 	}
-	head, err := s.Here.Run(ctx, "rev-parse", "--verify", "--quiet", "--short", "HEAD")
-	if err != nil {
-		return w, "", errors.New("a worktree starts from a commit, and this repository has none: commit first")
+	defer unlock()
+	w, exists, err := s.Find(ctx, name)
+	if err != nil || exists {
+		return w, "", err
 	}
 	for _, dir := range []string{filepath.Dir(w.Path), filepath.Dir(filepath.Dir(w.Path))} {
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() { // a checkout could lead it anywhere
 			return w, "", fmt.Errorf("%s is a link or a file, so no worktree is made there", dir)
 		}
 	}
-	unlock, err := s.lock()
+	head, err := s.Head(ctx)
+	if err = cmp.Or(err, s.exclude()); err != nil {
+		return w, "", err
+	}
+	base, args := "the commit "+head[:7], []string{"-b", w.Branch, w.Path, head}
+	if _, err := s.Here.Run(ctx, "rev-parse", "--verify", "--quiet", "refs/heads/"+w.Branch); err == nil {
+		base, args = "the branch "+w.Branch, []string{w.Path, w.Branch}
+		_, _ = s.Here.Run(ctx, "worktree", "remove", w.Path) // git's record of it, if its folder was deleted
+	}
+	if _, err := s.Here.Run(context.WithoutCancel(ctx), append([]string{"worktree", "add", "--quiet"}, args...)...); err != nil {
+		return w, "", err
+	}
+	return w, base, s.copyInto(w)
+}
+
+const largestCopy = 16 << 20
+
+func (s *Set) copyInto(w Worktree) error {
+	to, err := os.OpenRoot(w.Path) // which no link in the checkout can leave
 	if err != nil {
-		return w, "", err
+		return err
 	}
-	defer unlock()
-	if err := s.exclude(); err != nil {
-		return w, "", err
+	defer to.Close() //nolint:errcheck // each write has been checked
+	for _, glob := range s.Copy {
+		err := doublestar.GlobWalk(os.DirFS(s.Main), glob, func(name string, entry fs.DirEntry) error {
+			info, err := entry.Info()
+			if _, absent := to.Lstat(name); err != nil || absent == nil || !info.Mode().IsRegular() || info.Size() > largestCopy || strings.HasPrefix(name, Folder) {
+				return err
+			}
+			data, err := os.ReadFile(filepath.Join(s.Main, name))
+			if err != nil {
+				return err
+			}
+			return cmp.Or(to.MkdirAll(filepath.Dir(name), 0o777), to.WriteFile(name, data, info.Mode().Perm()))
+		}, doublestar.WithNoFollow())
+		if err != nil {
+			return fmt.Errorf("copying %s into the worktree: %w", glob, err)
+		}
 	}
-	base = strings.TrimSpace(string(head))
-	_, err = s.Here.Run(ctx, "worktree", "add", "--quiet", "-b", w.Branch, w.Path, base)
-	return w, base, err
+	return nil
 }
 
 // lock keeps changes apart, since git's own records of worktrees have no lock.
@@ -102,63 +173,4 @@ func (s *Set) exclude() error {
 		text = append(text, '\n')
 	}
 	return store.Replace(path, append(text, line+"\n"...), 0o644)
-}
-
-// Work is what a worktree holds that nothing else does.
-type Work struct {
-	Unsaved  []string `json:"unsaved"`  // changed or new paths
-	Ignored  []string `json:"ignored"`  // which git does not save
-	Unmerged int      `json:"unmerged"` // commits that no other branch or tag has
-}
-
-// None reports whether there is nothing at all.
-func (w Work) None() bool { return len(w.Unsaved)+len(w.Ignored)+w.Unmerged == 0 }
-
-func (w Work) String() string {
-	return fmt.Sprintf("%d uncommitted changes, %d unmerged commits and %d ignored paths", len(w.Unsaved), w.Unmerged, len(w.Ignored))
-}
-
-// Work finds what would be lost with a worktree.
-func (s *Set) Work(ctx context.Context, w Worktree) (work Work, err error) {
-	repo, err := git.Open(ctx, w.Path)
-	if err != nil {
-		return work, err
-	} else if repo.Root != w.Path {
-		return work, fmt.Errorf("%s is not a worktree", w.Path)
-	}
-	status, err := repo.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored")
-	if err != nil {
-		return work, err
-	}
-	for entry := range strings.SplitSeq(string(status), "\x00") {
-		if path, ignored := strings.CutPrefix(entry, "!! "); ignored {
-			work.Ignored = append(work.Ignored, path)
-		} else if entry != "" {
-			work.Unsaved = append(work.Unsaved, entry[3:])
-		}
-	}
-	count, err := repo.Run(ctx, "rev-list", "--count", "HEAD", "refs/heads/"+w.Branch,
-		"--not", "--exclude="+branchPrefix+"*", "--branches", "--remotes", "--tags", "main-worktree/HEAD")
-	if err == nil {
-		work.Unmerged, err = strconv.Atoi(strings.TrimSpace(string(count)))
-	}
-	return work, err
-}
-
-// Tidy removes a worktree and its branch if they hold no work, and returns what they hold.
-// Any doubt is an error, and keeps them.
-func (s *Set) Tidy(ctx context.Context, w Worktree) (Work, error) {
-	unlock, err := s.lock()
-	if err != nil {
-		return Work{}, err
-	}
-	defer unlock()
-	work, err := s.Work(ctx, w)
-	if err != nil || !work.None() {
-		return work, err
-	}
-	if _, err = s.Here.Run(ctx, "worktree", "remove", w.Path); err == nil { // which looks for changes once more
-		_, err = s.Here.Run(ctx, "branch", "-D", w.Branch)
-	}
-	return work, err
 }

@@ -1,0 +1,3 @@
+package app
+
+func (l *Local) chainFeature() feature { return feature{} }

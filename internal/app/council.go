@@ -1,0 +1,3 @@
+package app
+
+func (l *Local) councilFeature() feature { return feature{} }

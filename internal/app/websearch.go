@@ -1,0 +1,3 @@
+package app
+
+func (l *Local) webSearchFeature() feature { return feature{} }
