@@ -35,7 +35,7 @@ type Change struct{ Old, New Side }
 // unstaged and the untracked, where a link that git does not yet know counts as a File.
 func (r *Repository) Changes(ctx context.Context, s Span) ([]Change, error) {
 	if s.Base == "" {
-		empty, err := r.feed(ctx, []byte{}, "hash-object", "-t", "tree", "--stdin")
+		empty, err := r.Run(ctx, "hash-object", "-t", "tree", "--stdin")
 		if err != nil {
 			return nil, err
 		}

@@ -136,6 +136,9 @@ func (r *Repository) stream(ctx context.Context, input string, args []string, re
 		return context.Cause(ctx)
 	case exited:
 		said := strings.TrimPrefix(strings.Join(strings.Fields(stderr.String()), " "), "fatal: ")
+		if strings.Contains(said, "promisor remote") {
+			said = "this partial clone lacks the files, and Outrigger fetches nothing: run `git log -p` over the change once, or clone without --filter"
+		}
 		return &Error{Command: args[0], Code: exit.ExitCode(), Said: fmt.Sprintf("%.600s", said)}
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("git is not on the PATH: install it, version 2.31 or later")

@@ -1,59 +1,91 @@
 package git
 
 import (
-	"bytes"
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
+	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// Sizes returns the size of each of those blobs that the repository has.
-func (r *Repository) Sizes(ctx context.Context, blobs []string) (map[string]int64, error) {
-	sizes := map[string]int64{}
-	out, err := r.batch(ctx, "--batch-check", blobs)
-	for line := range bytes.Lines(out) {
-		if id, size, ok := header(line); ok {
-			sizes[id] = size
+// MostBytes bounds what one call of [Repository.Blobs] holds in memory.
+const MostBytes = 256 << 20
+
+// ErrTooMuch means that blobs together are past the limit.
+var ErrTooMuch = fmt.Errorf("more than %d MiB of files", MostBytes>>20)
+
+// A Blob is a file's content, or if that is too large only its size.
+type Blob struct {
+	Size    int64
+	Content []byte
+}
+
+// Blobs returns each of those blobs that the repository has. Unpacking them is most of what
+// reading a large change costs, so several processes share it.
+func (r *Repository) Blobs(ctx context.Context, ids []string, largest int64) (map[string]Blob, error) {
+	const leastShare, mostProcesses = 100, 8
+	var mu sync.Mutex
+	blobs, total := map[string]Blob{}, 0
+	keep := func(id string, b Blob) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if blobs[id], total = b, total+len(b.Content); total > MostBytes {
+			return ErrTooMuch
 		}
+		return nil
 	}
-	return sizes, err
+	group, ctx := errgroup.WithContext(ctx)
+	for share := range slices.Chunk(ids, max(leastShare, 1+len(ids)/min(runtime.GOMAXPROCS(0), mostProcesses))) {
+		group.Go(func() (err error) {
+			for len(share) > 0 && err == nil {
+				share, err = r.readBlobs(ctx, share, largest, keep)
+			}
+			return err
+		})
+	}
+	return blobs, group.Wait()
 }
 
-// Blobs returns the content of each of those blobs that the repository has.
-func (r *Repository) Blobs(ctx context.Context, blobs []string) (map[string][]byte, error) {
-	contents := map[string][]byte{}
-	out, err := r.batch(ctx, "--batch", blobs)
-	for len(out) > 0 {
-		var line []byte
-		line, out, _ = bytes.Cut(out, []byte("\n"))
-		if id, size, ok := header(line); ok && size < int64(len(out)) {
-			contents[id], out = out[:size:size], out[size+1:]
+// readBlobs ends git at a blob that is too large, before that is unpacked, and returns the ids after it.
+func (r *Repository) readBlobs(ctx context.Context, ids []string, largest int64, keep func(string, Blob) error) (rest []string, err error) {
+	errOversized := errors.New("oversized")
+	err = r.stream(ctx, strings.Join(ids, "\n")+"\n", []string{"cat-file", "--batch", "--buffer"}, func(out io.Reader) error {
+		in := bufio.NewReaderSize(out, 64<<10)
+		for i, id := range ids {
+			var b Blob
+			header, err := in.ReadString('\n')
+			if err != nil {
+				return nil // git's exit code says why
+			} else if _, err := fmt.Sscanf(header, "%s blob %d", new(string), &b.Size); err != nil {
+				continue // it is missing
+			} else if b.Size > largest {
+				rest = ids[i+1:]
+				return errors.Join(keep(id, b), errOversized)
+			}
+			b.Content = make([]byte, b.Size+1) // a line feed follows it
+			if _, err := io.ReadFull(in, b.Content); err != nil {
+				return nil
+			}
+			b.Content = b.Content[:b.Size]
+			if err := keep(id, b); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if errors.Is(err, errOversized) {
+		err = nil
 	}
-	return contents, err
-}
-
-func (r *Repository) batch(ctx context.Context, mode string, blobs []string) ([]byte, error) {
-	if len(blobs) == 0 {
-		return nil, nil
-	}
-	return r.feed(ctx, []byte(strings.Join(blobs, "\n")+"\n"), "cat-file", mode, "--buffer")
-}
-
-// header reads "ID TYPE SIZE". An object that is missing has two words.
-func header(line []byte) (id string, size int64, ok bool) {
-	words := strings.Fields(string(line))
-	if len(words) != 3 {
-		return "", 0, false
-	}
-	size, err := strconv.ParseInt(words[2], 10, 64)
-	return words[0], size, err == nil
+	return rest, err
 }
 
 // A Tree is the files of a commit. It is safe for concurrent use.
@@ -81,12 +113,11 @@ func (r *Repository) Tree(ctx context.Context, commit string) *Tree {
 		}),
 		read: func(blob string) ([]byte, error) {
 			const largest = 16 << 20
-			if sizes, err := r.Sizes(ctx, []string{blob}); err != nil {
-				return nil, err
-			} else if sizes[blob] > largest {
-				return nil, fmt.Errorf("it is larger than %d MiB", largest>>20)
+			blobs, err := r.Blobs(ctx, []string{blob}, largest)
+			if err == nil && blobs[blob].Content == nil {
+				err = fmt.Errorf("it is larger than %d MiB, or the repository lacks it", largest>>20)
 			}
-			return r.Run(ctx, "cat-file", "blob", blob)
+			return blobs[blob].Content, err
 		},
 	}
 }

@@ -1,13 +1,13 @@
 package selection
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"outrigger/internal/agent/review/rules"
 	"outrigger/internal/workspace/files"
@@ -15,9 +15,6 @@ import (
 	"outrigger/internal/workspace/shield"
 	"outrigger/internal/workspace/tree"
 )
-
-// mostBytes bounds what one review holds in memory.
-const mostBytes = 256 << 20
 
 // A Scope is what someone asks to have reviewed.
 type Scope struct {
@@ -141,62 +138,47 @@ func (l *Ledger) enter(ctx context.Context, repo *git.Repository, changes []git.
 		f.Reason, f.Pattern = g.judge(f, c.New.Kind)
 		l.Files[i] = f
 	}
-	sizes, err := repo.Sizes(ctx, l.blobs(changes))
-	if err != nil {
-		return err
-	}
-	if err := l.measure(changes, sizes); err != nil {
-		return err
-	}
-	blobs, err := repo.Blobs(ctx, l.blobs(changes))
-	if err != nil {
+	blobs, err := l.fetch(ctx, repo, changes)
+	if errors.Is(err, git.ErrTooMuch) {
+		return fmt.Errorf("the change holds %w: review it in parts, or exclude some", err)
+	} else if err != nil {
 		return err
 	}
 	l.close(g.rules, func(i int) (before, after []byte, err error) {
 		c := changes[i]
-		if after = blobs[c.New.Blob]; c.New.Blob == "" {
+		if after = blobs[c.New.Blob].Content; c.New.Blob == "" {
 			after, err = files.Disk{Root: repo.Root}.Read(c.New.Path)
 		}
-		return blobs[c.Old.Blob], after, err
+		return blobs[c.Old.Blob].Content, after, err // what is left of an oversized file is read as new
 	})
 	return ctx.Err()
 }
 
-// blobs lists those of the files that no gate has stopped.
-func (l *Ledger) blobs(changes []git.Change) (ids []string) {
-	for i, c := range changes {
-		for _, id := range []string{c.Old.Blob, c.New.Blob} {
-			if f := l.Files[i]; id != "" && f.Reason == "" && f.Problem == "" {
-				ids = append(ids, id)
-			}
-		}
-	}
-	return ids
-}
-
-func (l *Ledger) measure(changes []git.Change, sizes map[string]int64) error {
-	var total int64
+// fetch reads the blobs of the files that no gate has stopped, and judges their sizes.
+func (l *Ledger) fetch(ctx context.Context, repo *git.Repository, changes []git.Change) (map[string]git.Blob, error) {
+	var ids []string
+	var onDisk int64
 	for i, f := range l.Files {
-		if f.Reason != "" {
-			continue
-		}
-		c := &changes[i]
-		for _, id := range []string{c.Old.Blob, c.New.Blob} {
-			if _, has := sizes[id]; id != "" && !has {
-				f.Problem = cmp.Or(f.Problem, "its size could not be judged: the repository lacks its content")
-			}
-		}
-		if f.Bytes = max(f.Bytes, sizes[c.New.Blob]); f.Bytes > Largest {
-			f.Reason = Oversized
-			continue
-		} else if sizes[c.Old.Blob] > Largest { // what is left of it is read as new
-			c.Old.Blob = ""
-		}
-		if total += f.Bytes + sizes[c.Old.Blob]; total > mostBytes {
-			return fmt.Errorf("the change holds more than %d MiB of files: review it in parts, or exclude some", mostBytes>>20)
+		if f.Reason == "" && f.Bytes <= Largest {
+			ids, onDisk = append(ids, changes[i].Old.Blob, changes[i].New.Blob), onDisk+f.Bytes
 		}
 	}
-	return nil
+	if onDisk > git.MostBytes {
+		return nil, git.ErrTooMuch
+	}
+	blobs, err := repo.Blobs(ctx, slices.DeleteFunc(ids, func(id string) bool { return id == "" }), Largest)
+	for i, f := range l.Files {
+		c := changes[i]
+		if f.Bytes = max(f.Bytes, blobs[c.New.Blob].Size); f.Reason == "" && f.Bytes > Largest {
+			f.Reason = Oversized
+		}
+		for _, id := range []string{c.Old.Blob, c.New.Blob} {
+			if _, has := blobs[id]; f.Reason == "" && id != "" && !has {
+				f.Problem = "its size could not be judged: the repository lacks its content"
+			}
+		}
+	}
+	return blobs, err
 }
 
 // shielded is a source without its credential files.
