@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -170,6 +171,12 @@ func TestEngineContract(t *testing.T) {
 			e.resumesAndIsInterrupted(w, s, id)
 			e.keepsToReading(w, s, id)
 			w.await("every process to end", func() bool { return len(w.working()) == 0 })
+			for _, name := range []string{".agents", ".aws", ".codex"} {
+				_ = os.Remove(filepath.Join(w.work, name)) // Codex's sandbox leaves these, empty, when a command is cut short
+			}
+			if left, _ := fs.Glob(os.DirFS(w.work), "*"); !slices.Equal(left, []string{".env", ".git", "asked.txt", "boat.txt"}) {
+				t.Errorf("the project now holds %v", left)
+			}
 		})
 	}
 }
@@ -247,6 +254,7 @@ func (e engineRig) keepsToReading(w *world, s *stage, id string) {
 	if _, err := os.Stat(filepath.Join(w.work, "ran.txt")); err == nil || w.file("boat.txt") != "three oars\n" || result["enforced_by"] != e.fences {
 		w.t.Errorf("a read-only run left %q and %v: %v", w.file("boat.txt"), err, result)
 	}
+	wantAll(w.t, "the step after an interruption", s.lastStep(), "Row on.", "asked.txt")
 	if n := strings.Count(s.lastStep(), "three oars"); n < 2 { // in the edit, and in what was read
 		w.t.Errorf("a read-only run could not read:\n%s", tail(s.lastStep()))
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"outrigger/internal/agent/engine"
 	"outrigger/internal/agent/engine/peer"
@@ -41,7 +42,8 @@ func Greet(ctx context.Context, program peer.Program) (g peer.Greeting, err erro
 }
 
 func (s *session) greet(ctx context.Context) error {
-	if err := s.Call(ctx, "initialize", peer.Object{"clientInfo": peer.Object{"name": "outrigger", "version": "1"}}, nil); err != nil {
+	params := peer.Object{"clientInfo": peer.Object{"name": "outrigger", "version": "1"}, "capabilities": peer.Object{"experimentalApi": true}} // for ending commands
+	if err := s.Call(ctx, "initialize", params, nil); err != nil {
 		return err
 	}
 	return s.Notify("initialized", nil)
@@ -50,6 +52,7 @@ func (s *session) greet(ctx context.Context) error {
 // Start begins a conversation in a program that has our hooks attached.
 func Start(ctx context.Context, program peer.Program, spec engine.Spec, client engine.Client) (engine.Session, error) {
 	s := &session{Peer: peer.New(program), client: client, fence: spec.Fence, changing: map[string]string{}, streamed: map[string]bool{}}
+	s.Parting = 500 * time.Millisecond // it has saved each turn, and then idles two seconds over an MCP server that has gone
 	err := s.Start(s.RPC(s), func() error {
 		if err := s.greet(ctx); err != nil {
 			return err
@@ -145,6 +148,7 @@ func (s *session) Prompt(ctx context.Context, text string) error {
 		return err
 	}, func() {
 		_ = s.Call(lasting, "turn/interrupt", peer.Object{"threadId": s.Facts().ID, "turnId": turn()}, nil) // it may have just ended
+		_ = s.Call(lasting, "thread/backgroundTerminals/clean", peer.Object{"threadId": s.Facts().ID}, nil) // at worst its commands end with it
 	})
 }
 

@@ -25,8 +25,7 @@ const (
 	longestLine = 64 << 20
 	// mostNoise is how many lines in a row may be something other than a message, as a banner is.
 	mostNoise = 200
-	// parting is how long a program has to save its state once its input has ended.
-	parting = 3 * time.Second
+	parting   = 3 * time.Second
 )
 
 // A Program is how to run an engine.
@@ -57,6 +56,8 @@ type Object = map[string]any
 // A Peer is a running program.
 type Peer struct {
 	Program
+	// Parting is how long the program has to save its state once its input has ended.
+	Parting time.Duration
 
 	life   context.Context // its cause is why the program can no longer be used
 	end    context.CancelCauseFunc
@@ -74,7 +75,7 @@ type Peer struct {
 
 // New returns a peer that is yet to be started.
 func New(program Program) *Peer {
-	p := &Peer{Program: program, outbox: make(chan []byte, 64), heard: make(chan struct{}, 1), waiting: map[string]chan answer{}}
+	p := &Peer{Program: program, Parting: parting, outbox: make(chan []byte, 64), heard: make(chan struct{}, 1), waiting: map[string]chan answer{}}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p
 }
@@ -121,9 +122,9 @@ func (p *Peer) start(receive func([]byte) bool) error {
 	p.work.Go(func() { p.write(in) })
 	p.work.Go(func() {
 		p.read(out, receive)
-		defer time.AfterFunc(parting, func() { p.Abandon("closed its output") }).Stop()
+		defer time.AfterFunc(parting, func() { p.fail("closed its output") }).Stop()
 		<-exited
-		p.Abandon("stopped (%v)", cmd.ProcessState)
+		p.fail("stopped (%v)", cmd.ProcessState)
 	})
 	return nil
 }
@@ -155,11 +156,11 @@ func (p *Peer) read(out io.Reader, receive func([]byte) bool) {
 		}
 		fmt.Fprintf(&p.said, "%.200s\n", line)
 		if noise++; noise > mostNoise {
-			p.Abandon("keeps printing something other than its protocol")
+			p.fail("keeps printing something other than its protocol")
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		p.Abandon("printed a line of more than %d MiB", longestLine>>20)
+		p.fail("printed a line of more than %d MiB", longestLine>>20)
 	}
 }
 
@@ -179,12 +180,16 @@ func (p *Peer) Send(message any) error {
 
 // Abandon ends the program for a fault of its own, and returns the first such fault.
 func (p *Peer) Abandon(format string, args ...any) error {
+	p.fail(format, args...)
+	return context.Cause(p.life)
+}
+
+func (p *Peer) fail(format string, args ...any) {
 	fault := p.Title + " " + fmt.Sprintf(format, args...)
 	if said := p.said.String(); said != "" {
 		fault += ". It last printed:\n" + said
 	}
 	p.end(ended(fault))
-	return context.Cause(p.life)
 }
 
 // Close ends the program and every process that it started.
@@ -193,7 +198,7 @@ func (p *Peer) Close() error {
 	_ = p.hangUp() // it may have gone already
 	select {
 	case <-p.life.Done():
-	case <-time.After(parting):
+	case <-time.After(p.Parting):
 		p.end(ended(p.Title + " was closed"))
 	}
 	p.work.Wait()

@@ -97,7 +97,7 @@ func (r Roster) Version(ctx context.Context, e Engine, p peer.Program) (string, 
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("`%s --version` did not end: %w", p.Command[0], ctx.Err())
 	case err != nil || version == "":
-		return "", fmt.Errorf("`%s --version` gave no version (%v) but %.300q: %s", p.Command[0], cmp.Or(err, errors.New("exit status 0")), string(said), e.Install)
+		return "", fmt.Errorf("`%s --version` gave no version (%w) but %.300q: %s", p.Command[0], cmp.Or(err, errors.New("exit status 0")), string(said), e.Install)
 	case semver.Compare("v"+version, "v"+e.Oldest) < 0:
 		return "", fmt.Errorf("%s %s is older than %s: update it, or %s", e.Title, version, e.Oldest, e.Install)
 	}

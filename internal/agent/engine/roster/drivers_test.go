@@ -40,9 +40,10 @@ func TestFaultsEndInAClearErrorAndLeaveNoProcess(t *testing.T) {
 			t.Parallel()
 			eachDriver(t, func(t *testing.T, name string) {
 				r := newRig(t, name, "STAND_IN="+fault)
-				if fault == "hang" {
+				switch fault {
+				case "hang":
 					r.Settings.Patience.Duration = 200 * time.Millisecond
-				} else if fault == "turn-hang" {
+				case "turn-hang":
 					r.Settings.Silence.Duration = time.Second
 				}
 				session, err := r.start(name, hook.Fence{}, nil)
