@@ -127,11 +127,12 @@ func (l *Local) FindReview(folder, id string) (review.Record, error) {
 
 // A ReviewStatus is one review in a line.
 type ReviewStatus struct {
-	ID      string    `json:"id"`
-	Status  string    `json:"status"` // a report's, or "running"
-	Change  string    `json:"change"`
-	Started time.Time `json:"started"`
-	Message string    `json:"message"` // while it runs, its latest progress
+	ID       string    `json:"id"`
+	Status   string    `json:"status"` // a report's, or "running"
+	Change   string    `json:"change"`
+	Started  time.Time `json:"started"`
+	Findings int       `json:"findings"`
+	Message  string    `json:"message"` // while it runs, its latest progress
 }
 
 func (s ReviewStatus) String() string {
@@ -154,7 +155,7 @@ func (l *Local) Reviews(ctx context.Context, folder string) ([]ReviewStatus, err
 			return nil, err
 		}
 		r := record.Report
-		s := ReviewStatus{id, r.Status(), r.Change.String(), r.Started, r.Message()}
+		s := ReviewStatus{id, r.Status(), r.Change.String(), r.Started, len(r.Standing(report.Low)), r.Message()}
 		if r.Ended.IsZero() {
 			if out, err := l.ReadJob(ctx, job.Cursor{ID: id}); err == nil && out.State == job.Running {
 				s.Status, s.Message = string(job.Running), strings.Join(out.Lines[max(0, len(out.Lines)-1):], "")

@@ -205,7 +205,8 @@ func TestEveryChangedLineIsShownOnceUnderItsNumber(t *testing.T) {
 		l, _ := selector.OfTurn(root, []checkpoint.Touched{{Path: "a.py", Before: []byte(text.Draw(t, "before")), After: []byte(text.Draw(t, "after"))}})
 		got, counts := r.run(l), map[string]int{}
 		for _, prompt := range r.prompts {
-			for _, line := range strings.Split(strings.TrimSpace(prompt[strings.Index(prompt, "\nFILE"):]), "\n")[1:] {
+			_, diff, _ := strings.Cut(prompt, "\nFILE")
+			for _, line := range strings.Split(strings.TrimSuffix(diff, "\n"), "\n")[1:] {
 				m := row.FindStringSubmatch(line)
 				if m == nil && line != "  ..." {
 					t.Fatalf("the line %q has no margin", line)

@@ -14,6 +14,7 @@ import (
 
 	"outrigger/internal/agent/review"
 	"outrigger/internal/agent/review/report"
+	"outrigger/internal/agent/review/selection"
 	"outrigger/internal/app"
 	"outrigger/internal/base/job"
 )
@@ -91,7 +92,7 @@ func (p *program) conclude(r *report.Report, f *reviewFlags) error {
 	}
 	failed := r.In(report.Failed)
 	if len(failed) > 0 {
-		p.notef("%s First, %s: %s.\nWhat is finished is kept: run the same command again for the rest.", r.Message(), failed[0].Path, failed[0].Reason)
+		p.notef("%s First, %s: %s.\nWhat is finished is kept: run the same command again for the rest.", r.Message(), selection.Name(failed[0].Path), failed[0].Reason)
 	}
 	broken := slices.ContainsFunc(failed, func(file report.File) bool { return file.Class != report.ByBudget })
 	if broken || len(failed) > 0 && (f.CI || f.failOn != "" || r.Coverage().Reviewed == 0) {

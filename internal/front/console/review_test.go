@@ -23,10 +23,10 @@ func TestReviewShowsFindingsBesideTheDiff(t *testing.T) {
 
 	p.Queue(scripted.Reply{Text: `{"files":[{"path":"split.py","findings":[{"quote":"total / count","comment":"<b>Zero</b>","severity":"high"}]}]}`}, scripted.Reply{Text: `{"false":[]}`})
 	b.post("review/start", "folder", b.folder).want(http.StatusOK)
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(b.get("review").text(), "1 finding.") && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(b.get("review").text(), "Findings: 1") && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
-	id := regexp.MustCompile(`review-[a-z0-9]{8}`).FindString(b.get("review").want(http.StatusOK, "Complete 1 finding.").body)
+	id := regexp.MustCompile(`review-[a-z0-9]{8}`).FindString(b.get("review").want(http.StatusOK, "Complete Findings: 1").body)
 	b.post("review/report", "folder", b.folder, "id", id).
 		want(http.StatusOK, "1 reviewed + 0 failed + 1 skipped", "High split.py:1", "<b>Zero</b>", "- share = 0", "▶ 1 + share = total / count").lacks("<b>", "hunter2")
 

@@ -54,10 +54,10 @@ type Finding struct {
 
 // Place returns where a finding is, as an editor takes it.
 func (f Finding) Place() string {
-	switch name := selection.Name(f.Path); {
-	case f.Start == 0:
+	switch name := selection.Name(f.Path); f.Start {
+	case 0:
 		return name
-	case f.Start == f.End:
+	case f.End:
 		return fmt.Sprintf("%s:%d", name, f.Start)
 	default:
 		return fmt.Sprintf("%s:%d-%d", name, f.Start, f.End)

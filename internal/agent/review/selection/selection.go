@@ -174,11 +174,11 @@ func (l *Ledger) String() string {
 	for _, f := range l.Files {
 		switch {
 		case !f.Selected:
-			fmt.Fprintf(&b, "  skip    %s  (%s)\n", Name(f.Path), strings.TrimSpace(string(f.Reason)+" "+f.Pattern))
+			fmt.Fprintf(&b, "  skip    %s  (%s)\n", Name(f.Path), strings.TrimSpace(string(f.Reason)+" "+Name(f.Pattern)))
 		case f.Problem != "":
-			fmt.Fprintf(&b, "  fail    %s  (%s)\n", Name(f.Path), f.Problem)
+			fmt.Fprintf(&b, "  fail    %s  (%s)\n", Name(f.Path), Name(f.Problem))
 		default:
-			fmt.Fprintf(&b, "  review  %s  +%d -%d  (%s rule %s)\n", Name(f.Path), f.Insertions, f.Deletions, f.Layer, f.Glob)
+			fmt.Fprintf(&b, "  review  %s  +%d -%d  (%s rule %s)\n", Name(f.Path), f.Insertions, f.Deletions, f.Layer, Name(f.Glob))
 		}
 	}
 	fmt.Fprintf(&b, "Selected: %d bytes, with about %d tokens in the changed lines.\nRule files: %s\n", l.Bytes, l.Tokens, cmp.Or(strings.Join(l.RuleFiles, ", "), "none"))
