@@ -68,7 +68,7 @@ func (c *Console) reviewLedger(r *http.Request) (templ.Component, error) {
 		return nil, err
 	}
 	ledger, err := c.app.Local.Inspect(r.Context(), scope)
-	return ledgerView(ledger), err
+	return selectionView(ledger), err
 }
 
 func (c *Console) reviewReport(r *http.Request) (templ.Component, error) {

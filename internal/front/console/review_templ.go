@@ -953,7 +953,7 @@ func fileStates(files []report.File) templ.Component {
 	})
 }
 
-func ledgerView(l *selection.Ledger) templ.Component {
+func selectionView(l *selection.Ledger) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
