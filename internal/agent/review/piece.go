@@ -115,7 +115,7 @@ func (r *run) prepare(selected *selection.File) *file {
 	}
 	for i, d := range decls {
 		start, end := max(int(d.Start), 1), min(int(d.End), len(f.lines))
-		if !d.Kind.Listed() || d.Kind == syntax.Package || d.Flags&syntax.Local != 0 || start > end || touched[end] == touched[start-1] {
+		if !d.Kind.Listed() || d.Kind == syntax.Source || d.Kind == syntax.Package || d.Flags&syntax.Local != 0 || start > end || touched[end] == touched[start-1] {
 			continue
 		}
 		if f.changed = append(f.changed, parsed.Qualified(int32(i))); end-start < longestFunction {
