@@ -51,6 +51,7 @@ type App struct {
 	Local     *Local // under the settings in force
 
 	languageServers lsp.Pool
+	hiring          sync.Mutex // held while a member of a team is started or stopped
 	jobs            lazy[job.Registry]
 	runs            lazy[run.Manager]
 

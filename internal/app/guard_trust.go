@@ -2,11 +2,14 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"outrigger/internal/agent/team"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/trust"
@@ -15,13 +18,31 @@ import (
 
 // gated is whatever a project can configure, from its top. A feature that reads
 // such a file lists it here, and asks [Local.Trusted] first.
-var gated = []string{config.ProjectFolder + "/config.toml", ownPersonas, foreignPersonas}
+var gated = []string{config.ProjectFolder + "/config.toml", ownPersonas, foreignPersonas, team.OwnRoles, team.ForeignRoles}
 
 // Trusted reports whether the user trusts the project that folder is in. Until they
 // do, nothing that it configures may be opened.
 func (l *Local) Trusted(folder string) (bool, error) {
 	list, err := trust.Load(l.Home)
 	return err == nil && list.Trusts(folder), err
+}
+
+// inTrusted calls use with the files of the project around folder, which no link can leave, and
+// its top. If there is none, or it is not trusted, they are nil.
+func (l *Local) inTrusted(folder string, use func(project fs.FS, top string) error) error {
+	top, err := tree.Root(folder)
+	if err != nil || folder == "" {
+		return use(nil, "")
+	} else if trusted, err := l.Trusted(top); err != nil {
+		return err
+	} else if !trusted {
+		return use(nil, "")
+	}
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(root.FS(), top), root.Close())
 }
 
 // TrustedFolders returns the folders that the user trusts.

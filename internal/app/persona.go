@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,30 +24,24 @@ import (
 const ownPersonas, foreignPersonas = config.ProjectFolder + "/personas", ".freecodego/personas"
 
 // Personas returns those that can be chosen in a folder. An untrusted project's are not opened.
-func (l *Local) Personas(folder string) ([]persona.Persona, error) {
+func (l *Local) Personas(folder string) (all []persona.Persona, err error) {
 	settings, err := l.Settings()
 	if err != nil {
 		return nil, err
 	}
-	var shelves []persona.Shelf
-	if top, err := tree.Root(folder); err == nil && folder != "" {
-		if trusted, err := l.Trusted(top); err != nil {
-			return nil, err
-		} else if trusted {
-			root, err := os.OpenRoot(top) // which no link can leave
-			if err != nil {
-				return nil, err
-			}
-			defer root.Close() //nolint:errcheck // nothing was written
-			shelves = []persona.Shelf{{FS: root.FS(), Dir: ownPersonas, Where: top}, {FS: root.FS(), Dir: foreignPersonas, Where: top, Foreign: true}}
-		}
-	}
-	shelves = append(shelves, persona.Shelf{FS: os.DirFS(l.Home), Dir: "personas", Where: l.Home})
+	shelves := []persona.Shelf{{FS: os.DirFS(l.Home), Dir: "personas", Where: l.Home}}
 	if userHome, err := os.UserHomeDir(); err == nil {
 		home := dsh.Home(os.Getenv, userHome)
 		shelves = append(shelves, persona.Shelf{FS: os.DirFS(home), Dir: "freecodego/personas", Where: home, Foreign: true})
 	}
-	return persona.List(settings.Personas, shelves...)
+	err = l.inTrusted(folder, func(project fs.FS, top string) (err error) {
+		if project != nil {
+			shelves = append([]persona.Shelf{{FS: project, Dir: ownPersonas, Where: top}, {FS: project, Dir: foreignPersonas, Where: top, Foreign: true}}, shelves...)
+		}
+		all, err = persona.List(settings.Personas, shelves...)
+		return err
+	})
+	return all, err
 }
 
 // A Casting says who is to do a task. Its zero value is a plain agent, in the caller's folder.
@@ -84,13 +79,11 @@ func (l *Local) Cast(ctx context.Context, r run.Request, c Casting) (cast Cast, 
 	if r.Prompt, err = p.Brief(r.Prompt, c.Inputs); err != nil {
 		return cast, err
 	}
-	r.Persona, r.Instructions, r.MostCalls, r.Model = p.Name, p.Charge(), p.MaxCalls, cmp.Or(r.Model, p.Model)
-	r.Fence = hook.Fence{Reach: hook.Reach(p.Reach), Allow: p.Allow, Deny: p.Deny}.Narrowed(r.Fence)
-	switch cast.Request = r; strings.ToLower(cmp.Or(c.Isolation, p.DefaultIsolation, "none")) {
+	switch cast.Request = play(p, r); strings.ToLower(cmp.Or(c.Isolation, p.DefaultIsolation, "none")) {
 	case "none":
 		return cast, nil
 	case "worktree":
-		if err := cast.isolate(ctx); err != nil {
+		if err := cast.isolate(ctx, l); err != nil {
 			return cast, fmt.Errorf("making a worktree, which the isolation \"none\" would do without: %w", err)
 		}
 		return cast, nil
@@ -98,8 +91,15 @@ func (l *Local) Cast(ctx context.Context, r run.Request, c Casting) (cast Cast, 
 	return cast, fmt.Errorf("the isolation is none or worktree, not %q", c.Isolation)
 }
 
-func (c *Cast) isolate(ctx context.Context) (err error) {
-	if c.set, err = worktree.Open(ctx, c.Folder); err != nil {
+// play gives a request a persona's instructions and limits, and its model unless it has one.
+func play(p persona.Persona, r run.Request) run.Request {
+	r.Persona, r.Instructions, r.MostCalls, r.Model = p.Name, p.Charge(), p.MaxCalls, cmp.Or(r.Model, p.Model)
+	r.Fence = hook.Fence{Reach: hook.Reach(p.Reach), Allow: p.Allow, Deny: p.Deny}.Narrowed(r.Fence)
+	return r
+}
+
+func (c *Cast) isolate(ctx context.Context, l *Local) (err error) {
+	if c.set, err = l.Worktrees(ctx, c.Folder); err != nil {
 		return err
 	}
 	var base string

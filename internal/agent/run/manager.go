@@ -21,9 +21,6 @@ const mostLive = 64
 // LongestPrompt is in bytes.
 const LongestPrompt = 4 << 20
 
-// ErrLongPrompt refuses a longer one.
-var ErrLongPrompt = errors.New("the prompt is longer than 4 MiB: put the text in a file, and name that")
-
 // Options are what a [Manager] works with. All are required.
 type Options struct {
 	Path   string
@@ -78,7 +75,7 @@ func (m *Manager) Send(ctx context.Context, r Request) (Receipt, error) {
 	if strings.TrimSpace(r.Prompt) == "" {
 		return Receipt{}, errors.New("there is nothing to send: say what the task is")
 	} else if len(r.Prompt) > LongestPrompt {
-		return Receipt{}, ErrLongPrompt
+		return Receipt{}, fmt.Errorf("the prompt is longer than %d MiB: put the text in a file, and name that", LongestPrompt>>20)
 	}
 	r.Prompt = strings.ToValidUTF8(r.Prompt, "\uFFFD")
 	for {

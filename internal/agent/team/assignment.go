@@ -201,9 +201,10 @@ func (a *assignment) reply(out run.Outcome, err error) (string, error) {
 }
 
 func (a *assignment) narrate(e run.Entry) {
-	if e.Kind == engine.Call {
+	switch e.Kind {
+	case engine.Call:
 		a.Log("> %s %.200s", e.Tool, e.Text)
-	} else if e.Kind == engine.Notice {
+	case engine.Notice:
 		a.Log("! %s", e.Text)
 	}
 }

@@ -18,8 +18,11 @@ import (
 	"outrigger/internal/base/hook"
 )
 
-// RoleFiles are where a project overrides roles. The first that exists counts.
-var RoleFiles = []string{".outrigger/team-roles.json", ".freecodego/team-roles.json"}
+// Where a project overrides roles. The first that exists counts.
+const (
+	OwnRoles     = ".outrigger/team-roles.json"
+	ForeignRoles = ".freecodego/team-roles.json"
+)
 
 // A role is a project's changes to a persona, or a new one.
 type role struct {
@@ -38,15 +41,18 @@ type role struct {
 // Roles returns the personas as a team has them, under the overrides of a trusted project, if any.
 func Roles(personas []persona.Persona, project fs.FS) ([]persona.Persona, error) {
 	roles := slices.Clone(personas)
-	for i := 0; project != nil && i < len(RoleFiles); i++ {
-		data, err := fs.ReadFile(project, RoleFiles[i])
+	for _, name := range []string{OwnRoles, ForeignRoles} {
+		if project == nil {
+			break
+		}
+		data, err := fs.ReadFile(project, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err == nil {
-			roles, err = override(roles, RoleFiles[i], data)
+			roles, err = override(roles, name, data)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", RoleFiles[i], err)
+			return nil, fmt.Errorf("reading %s: %w", name, err)
 		}
 		break
 	}

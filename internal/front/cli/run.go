@@ -12,8 +12,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"outrigger/internal/agent/run"
 	"outrigger/internal/app"
@@ -106,13 +104,9 @@ func (p *program) runCommand() *cobra.Command {
 func (p *program) task(args []string) (string, error) {
 	task := strings.Join(args, " ")
 	if task == "-" || task == "" && !isTerminal(p.stdin) {
-		text, err := io.ReadAll(transform.NewReader(io.LimitReader(p.stdin, run.LongestPrompt+1), unicode.BOMOverride(transform.Nop)))
-		if err != nil {
+		var err error
+		if task, err = p.readText("-", run.LongestPrompt); err != nil {
 			return "", fmt.Errorf("reading the task: %w", err)
-		}
-		task = strings.ReplaceAll(string(text), "\r\n", "\n")
-		if len(text) > run.LongestPrompt {
-			return "", run.ErrLongPrompt
 		}
 	}
 	if task = strings.TrimSpace(task); task == "" {

@@ -40,6 +40,7 @@ func TestMain(m *testing.M) {
 //	append FILE LINE...     adds lines to a file
 //	capture VAR REGEXP      sets VAR to the first group that matches in stdout
 //	chat TOKEN MODEL [leave] asks the running server, and prints the status and body or leaves it open
+//	until REGEXP PROGRAM... runs a program until its output matches
 //	exits CODE PROGRAM...   like exec, but expects that exit code
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -47,7 +48,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"provider": scriptProvider, "declare": scriptDeclare, "queue": scriptQueue, "await": scriptAwait,
 			"append": scriptAppend, "capture": scriptCapture, "chat": scriptChat, "exits": scriptExits,
-			"reply": scriptReply, "sent": scriptSent,
+			"reply": scriptReply, "sent": scriptSent, "until": scriptUntil,
 		},
 	})
 }
@@ -177,6 +178,16 @@ func scriptChat(ts *testscript.TestScript, _ bool, args []string) {
 	answer, err := io.ReadAll(resp.Body)
 	ts.Check(err)
 	fmt.Fprintf(ts.Stdout(), "%d %s\n", resp.StatusCode, answer)
+}
+
+func scriptUntil(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		if ts.Check(ts.Exec(args[1], args[2:]...)); regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout")) {
+			return
+		} else if time.Now().After(deadline) {
+			ts.Fatalf("the output never matched %s", args[0])
+		}
+	}
 }
 
 func scriptExits(ts *testscript.TestScript, _ bool, args []string) {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/a-h/templ"
 
@@ -102,8 +101,7 @@ func (c *Console) conversationList(r *http.Request) (templ.Component, error) {
 }
 
 func (c *Console) transcript(r *http.Request) (templ.Component, error) {
-	most, _ := strconv.Atoi(field(r, "steps")) // what is no number shows the usual
-	most = max(most, stepsShown)
+	most := max(number(r, "steps"), stepsShown)
 	u, err := c.app.Local.Transcript(r.Context(), field(r, "id"), 1)
 	state := []any{u.Info.Activity, u.Info.State, len(u.Info.Questions)}
 	if n := len(u.Entries); n > 0 {

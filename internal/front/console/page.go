@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -214,4 +215,10 @@ func field(r *http.Request, name string) string { return strings.TrimSpace(r.For
 // typed is field for a text of several lines, which a browser may end in either way.
 func typed(r *http.Request, name string) string {
 	return strings.ReplaceAll(field(r, name), "\r\n", "\n")
+}
+
+// number is zero for a field that is none.
+func number(r *http.Request, name string) int {
+	n, _ := strconv.Atoi(field(r, name))
+	return n
 }

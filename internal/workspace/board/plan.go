@@ -62,6 +62,21 @@ func (b *Board) Plan(ctx context.Context, who string, drafts ...Draft) (ids []in
 	return ids, err
 }
 
+// PlanOnce returns the id of an unfinished task with the draft's title, which it adds if there is none.
+func (b *Board) PlanOnce(ctx context.Context, who string, d Draft) (int, error) {
+	found, err := tasks(ctx, b.db, `WHERE state IN ('open', 'claimed', 'needs-review') AND kept_for = ? AND title = ?`, d.For, d.Title)
+	if err != nil {
+		return 0, err
+	} else if len(found) > 0 {
+		return found[0].ID, nil
+	}
+	ids, err := b.Plan(ctx, who, d)
+	if err != nil {
+		return 0, err
+	}
+	return ids[0], nil
+}
+
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 // keysOf checks a plan by itself, and returns where each key is in it.

@@ -85,7 +85,6 @@ type Error struct {
 	Command string // such as "diff"
 	Code    int
 	Said    string
-	Printed []byte // on standard output
 }
 
 func (e *Error) Error() string {
@@ -95,13 +94,11 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("git %s: %s", e.Command, e.Said)
 }
 
-// Run runs git at the root, and returns what it prints. The first argument is the command.
+// Run runs git at the root, and returns what it prints, even if it fails. The first argument is the command.
 // Paths are never patterns, nothing is fetched, and a refusal is an [Error].
 func (r *Repository) Run(ctx context.Context, args ...string) (out []byte, err error) {
-	if err = r.stream(ctx, "", args, func(from io.Reader) (err error) { out, err = io.ReadAll(from); return err }); err != nil {
-		return nil, err
-	}
-	return out, nil
+	err = r.stream(ctx, "", args, func(from io.Reader) (err error) { out, err = io.ReadAll(from); return err })
+	return out, err
 }
 
 // stream has read take all that git prints. If that fails, git is ended.

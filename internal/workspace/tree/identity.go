@@ -15,7 +15,7 @@ type Identity struct {
 // Identify returns the identity of the project at a [Root]. All work trees of a repository
 // have that of the first.
 func Identify(root string) (id Identity, err error) {
-	id.Path = mainTree(root)
+	id.Path = Main(root)
 	id.Number, id.Born, err = birth(id.Path)
 	return id, err
 }
@@ -29,9 +29,9 @@ func (id Identity) Is(other Identity) bool {
 	return id.Born == other.Born && (id.Number == other.Number || id.Path == other.Path)
 }
 
-// mainTree returns the first work tree of root's repository, or the repository if it is
+// Main returns the first work tree of root's repository, or the repository if it is
 // bare. Any folder can claim to be a work tree, so the repository has to name it too.
-func mainTree(root string) string {
+func Main(root string) string {
 	own, shared := gitFolders(root)
 	if own == shared {
 		return root

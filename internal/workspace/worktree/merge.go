@@ -59,8 +59,8 @@ func (s *Set) Merge(ctx context.Context, w Worktree, allowed func(path string) b
 func (s *Set) combine(ctx context.Context, ours, theirs, message string) (string, error) {
 	out, err := s.Here.Run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
 	switch refusal, refused := errors.AsType[*git.Error](err); {
-	case refused && refusal.Code == 1 && len(refusal.Printed) > 0:
-		return "", &Conflict{split(refusal.Printed)[1:]}
+	case refused && refusal.Code == 1 && len(out) > 0:
+		return "", &Conflict{split(out)[1:]}
 	case refused && refusal.Code == 129:
 		return "", errors.New("merging needs git 2.38 or later")
 	case err != nil:
@@ -79,4 +79,6 @@ func names(ctx context.Context, repo *git.Repository, args ...string) ([]string,
 	return split(out), err
 }
 
-func split(out []byte) []string { return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }) }
+func split(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}

@@ -17,6 +17,7 @@ import (
 
 	"outrigger/internal/base/store"
 	"outrigger/internal/workspace/git"
+	"outrigger/internal/workspace/tree"
 )
 
 // Folder holds a repository's worktrees, from the top of its main one.
@@ -47,10 +48,7 @@ func Open(ctx context.Context, folder string) (*Set, error) {
 		return nil, err
 	}
 	data, err := repo.Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	s := &Set{Here: repo.Own(), Main: repo.Root, data: filepath.FromSlash(strings.TrimSuffix(string(data), "\n"))}
-	if filepath.Base(s.data) == ".git" { // and not a submodule's, or a bare one
-		s.Main = filepath.Dir(s.data)
-	}
+	s := &Set{Here: repo.Own(), Main: tree.Main(repo.Root), data: filepath.FromSlash(strings.TrimSuffix(string(data), "\n"))}
 	return s, err
 }
 
