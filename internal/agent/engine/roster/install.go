@@ -1,15 +1,12 @@
 package roster
 
 import (
-	"archive/tar"
 	"cmp"
-	"compress/gzip"
 	"context"
 	_ "embed"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -18,6 +15,7 @@ import (
 	"runtime"
 	"strings"
 
+	"outrigger/internal/base/archive"
 	"outrigger/internal/base/download"
 	"outrigger/internal/base/process"
 	"outrigger/internal/base/store"
@@ -96,57 +94,17 @@ func (pin Pin) byNPM(ctx context.Context, dir string, env []string) error {
 func (pin Pin) fetch(ctx context.Context, dir string, client *http.Client, env []string) error {
 	registry := cmp.Or(process.Getenv(env, "npm_config_registry"), process.Getenv(env, "NPM_CONFIG_REGISTRY"), "https://registry.npmjs.org")
 	address := fmt.Sprintf("%s/%s/-/%s-%s.tgz", strings.TrimRight(registry, "/"), pin.Package, path.Base(pin.Package), pin.Version)
-	archive := filepath.Join(dir, "archive")
-	if err := (download.File{URL: address, Digest: pin.Digest, Most: largestPackage}).To(ctx, client, archive); err != nil {
+	packed := filepath.Join(dir, "archive")
+	if err := (download.File{URL: address, Digest: pin.Digest, Most: largestPackage}).To(ctx, client, packed); err != nil {
 		return err
 	}
-	if err := errors.Join(unpack(archive, dir), os.Remove(archive)); err != nil {
+	if err := errors.Join(archive.Unpack(packed, dir, archive.Limits{Bytes: 2 * largestPackage, Entries: 50_000}), os.Remove(packed)); err != nil {
 		return fmt.Errorf("unpacking %s: %w", pin.Package, err)
 	}
 	if program := installed(dir, pin.Engine); program != "" {
 		return os.Chmod(program, 0o700)
 	}
 	return fmt.Errorf("%s holds no program named %s", pin.Package, pin.Engine)
-}
-
-// unpack writes an archive's plain files, and none outside dir.
-func unpack(archive, dir string) error {
-	file, err := os.Open(archive)
-	if err != nil {
-		return err
-	}
-	defer file.Close() //nolint:errcheck // it was only read
-	zipped, err := gzip.NewReader(file)
-	if err != nil {
-		return err
-	}
-	for entries := tar.NewReader(zipped); ; {
-		h, err := entries.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case !filepath.IsLocal(h.Name):
-			return fmt.Errorf("%q lies outside it", h.Name)
-		case h.Typeflag == tar.TypeReg:
-			if err := save(filepath.Join(dir, h.Name), entries, h.FileInfo().Mode()&0o100|0o600); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func save(path string, content io.Reader, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
 }
 
 // installed returns the program in an unpacked package, if there is one.
