@@ -20,7 +20,7 @@ type planInput struct {
 
 func (in planInput) action() string { return strings.ToLower(strings.TrimSpace(in.Action)) }
 
-func (l *Local) planTool(_ context.Context, caller tool.Caller, in planInput) (string, error) {
+func (l *Local) planTool(ctx context.Context, caller tool.Caller, in planInput) (string, error) {
 	if caller.Conversation == "" {
 		return "", errors.New("plan mode belongs to a conversation, and this call names none: launch the agent through Outrigger, or pass --conversation")
 	}
@@ -49,8 +49,10 @@ func (l *Local) planTool(_ context.Context, caller tool.Caller, in planInput) (s
 		p.Held, p.Proposal = p.Held && !approved, in.Plan
 		plan = *p
 	})
-	if err != nil || approved {
-		return "The user approved the plan. Plan mode is off.", err
+	if err != nil {
+		return "", err
+	} else if approved {
+		return strings.TrimSpace("The user approved the plan. Plan mode is off. " + l.autoConvene(ctx, caller, in.Plan)), nil
 	}
 	return "Plan mode is still on, and the plan waits for the user. Show it to them, ask them to run `outrigger approve " + plan.ProposalID() +
 		"` in their own terminal or to approve it in Outrigger's console, and end your turn.", nil
@@ -96,7 +98,7 @@ func (l *Local) EndPlan(id, folder string) (conversation.Plan, error) {
 	return plans[0], l.Plans().Change(plans[0].Conversation, func(p *conversation.Plan) { p.Held = false })
 }
 
-// Approvals returns what waits for the user: plans, and then single calls.
+// Approvals returns what waits for the user: plans, councils' reports, and then single calls.
 func (l *Local) Approvals(ctx context.Context) ([]conversation.Approval, error) {
 	plans, err := l.Plans().List()
 	if err != nil {
@@ -108,12 +110,16 @@ func (l *Local) Approvals(ctx context.Context) ([]conversation.Approval, error) 
 			all = append(all, conversation.Approval{ID: p.ProposalID(), Host: p.Host, Folder: p.Folder, Call: p.Proposal, Reason: "Approving this plan ends plan mode.", Plan: true})
 		}
 	}
+	reports, err := l.councilApprovals(ctx)
+	if err != nil {
+		return nil, err
+	}
 	store, err := l.Conversations()
 	if err != nil {
 		return nil, err
 	}
 	calls, err := store.Approvals(ctx)
-	return append(all, calls...), err
+	return slices.Concat(all, reports, calls), err
 }
 
 // Approve gives the user's yes to a plan or a call, and returns it.
@@ -126,8 +132,14 @@ func (l *Local) Approve(ctx context.Context, id string) (conversation.Approval, 
 	if i := slices.IndexFunc(waiting, func(a conversation.Approval) bool { return a.ID == id }); i >= 0 {
 		a = waiting[i]
 	}
-	if a.Granted = true; a.Plan {
-		_, err := l.EndPlan(id, "")
+	if a.Granted = true; a.Host == councilHost {
+		_, err := l.ApproveCouncil(ctx, a.Folder, id)
+		return a, err
+	} else if a.Plan {
+		p, err := l.EndPlan(id, "")
+		if err == nil {
+			err = l.tell(p.Conversation, l.autoConvene(ctx, tool.Caller{Conversation: p.Conversation, Folder: p.Folder}, p.Proposal))
+		}
 		return a, err
 	}
 	store, err := l.Conversations()

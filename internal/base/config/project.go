@@ -10,11 +10,12 @@ import (
 // ProjectFolder holds, at the top of a project, all that the project configures.
 const ProjectFolder = ".outrigger"
 
-// Project is a repository's own settings. It has a key only for what makes the
-// guards stricter, so a project has no way to loosen them.
+// Project is a repository's own settings. Of the guards it has a key only for what
+// makes them stricter, so a project has no way to loosen them.
 type Project struct {
-	Version int          `toml:"version"`
-	Guard   ProjectGuard `toml:"guard"`
+	Version int           `toml:"version"`
+	Guard   ProjectGuard  `toml:"guard"`
+	Verify  ProjectVerify `toml:"verify"`
 }
 
 // ProjectGuard is the part of [Guard] that a project may add to.
@@ -38,6 +39,7 @@ func LoadProject(root string) (*Project, error) {
 	if r.decode(nil, d.tree, reflect.ValueOf(&p).Elem()); len(r.mistakes) == 0 {
 		r.checkRules(p.Guard.Rules)
 		r.checkGlobs("credentials", p.Guard.Credentials)
+		r.checkStages(p.Verify.Stages)
 	}
 	return &p, Join(r.mistakes)
 }
