@@ -20,6 +20,7 @@ import (
 	"outrigger/internal/base/vault"
 	"outrigger/internal/gateway"
 	"outrigger/internal/gateway/catalog"
+	"outrigger/internal/gateway/commons"
 	"outrigger/internal/gateway/ledger"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
@@ -50,6 +51,7 @@ type App struct {
 	Gateway   *gateway.Gateway
 	Local     *Local // under the settings in force
 
+	store           *commons.Valkey // nil unless replicas share one
 	languageServers lsp.Pool
 	hiring          sync.Mutex // held while a member of a team is started or stopped
 	jobs            lazy[job.Registry]
@@ -112,13 +114,22 @@ func (a *App) open() error {
 	}
 	a.closers = append(a.closers, a.Ledger.Close)
 
+	sharing, err := a.openCommons()
+	if err != nil {
+		return err
+	}
 	a.Router, err = route.Open(route.Options{
+		Commons: sharing, Team: state.Settings.Shared.Listen != "",
+
 		Path: a.path("routing.db"), Catalog: a.Catalog, Providers: a.Providers, Ledger: a.Ledger, Log: a.Log, Elsewhere: a.handoffOffer,
 	})
 	if err != nil {
 		return err
 	}
 	a.closers = append(a.closers, a.Router.Close)
+	if sharing != nil {
+		a.closers = append(a.closers, a.followCommons())
+	}
 
 	a.Local = NewLocal(a.Home)
 	a.Local.Settings = func() (*config.Settings, error) { return a.State().Settings, nil }

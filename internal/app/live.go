@@ -104,15 +104,22 @@ func unchanged(a, b os.FileInfo) bool {
 
 // watch applies changes on disk until the function that it returns is called.
 func (a *App) watch() (stop func() error) {
+	return every(watchInterval, func() {
+		a.Sync(nil)
+		a.expireCaptures()
+		a.Gateway.Trimmer.Rest()
+	})
+}
+
+// every does something at intervals, until the function that it returns is called.
+func every(interval time.Duration, do func()) (stop func() error) {
 	quit, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		for tick := time.Tick(watchInterval); ; {
+		for tick := time.Tick(interval); ; {
 			select {
 			case <-tick:
-				a.Sync(nil)
-				a.expireCaptures()
-				a.Gateway.Trimmer.Rest()
+				do()
 			case <-quit:
 				return
 			}

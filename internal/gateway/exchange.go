@@ -52,7 +52,7 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	defer cancel(nil)
 	out := &gate{exchange: x, route: name, stream: x.req.Stream, watch: newWatchdog(x.limits(t), cancel)}
 	defer out.watch.stop()
-	if x.settings.Features.LoopGuard && len(x.req.Tools) > 0 {
+	if x.settings.Features.LoopGuard && x.req.Person == "" && len(x.req.Tools) > 0 {
 		out.echo = new(echo)
 	}
 

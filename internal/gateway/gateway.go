@@ -67,7 +67,7 @@ func (g *Gateway) Complete(ctx context.Context, req *llm.Request, emit llm.Emit)
 
 func (x *exchange) need() route.Need {
 	n := route.Need{
-		Model: x.req.Model, Conversation: x.req.Conversation, Tokens: x.tokens, Least: x.least, MaxOutput: x.req.MaxOutput,
+		Model: x.req.Model, Conversation: x.req.Conversation, Person: x.req.Person, Tokens: x.tokens, Least: x.least, MaxOutput: x.req.MaxOutput,
 		Tools:      slices.ContainsFunc(x.req.Tools, func(t llm.Tool) bool { return t.Style != llm.Hosted }),
 		Unattended: x.req.Unattended, Patience: patience(x.req, x.settings.Timeouts),
 	}

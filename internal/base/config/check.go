@@ -53,10 +53,10 @@ func (r *reader) check(s *Settings) {
 	r.checkCouncil(&s.Council)
 	r.checkVerify(&s.Verify)
 	r.checkTeam(&s.Team)
-	r.checkSkills(&s.Skills)
 	r.checkChains(&s.Chains)
 	r.checkMedia(&s.Media)
 	r.checkSearch(&s.Search)
+	r.checkShared(s)
 	r.checkServers(s.Servers)
 	for name, p := range s.Providers {
 		r.checkProvider([]string{"providers", name}, &p)

@@ -41,6 +41,8 @@ type Settings struct {
 	Media            Media               `toml:"media" en:"Media: The models for images, video and speech." zh:"媒体：用于图像、视频和语音的模型。"`
 	Search           Search              `toml:"search" en:"Web search: The service behind it." zh:"网页搜索：背后使用的服务。"`
 	Servers          map[string]Server   `toml:"servers" en:"MCP server: Its tools are offered to every agent." zh:"MCP 服务器：它的工具会提供给所有智能体。"`
+	Shared           Shared              `toml:"shared" en:"Shared gateway: The models, for a team." zh:"共享网关：为团队提供模型。"`
+	People           map[string]Person   `toml:"people" en:"Person: One who may use the shared gateway." zh:"成员：可以使用共享网关的人。"`
 	Personas         map[string]Persona  `toml:"personas" en:"Persona: A kind of agent that can be given a task." zh:"角色：可以接受任务的一类智能体。"`
 	Providers        map[string]Provider `toml:"providers" en:"Provider: What differs from its preset." zh:"服务商：与预设不同的部分。"`
 	Groups           map[string]Group    `toml:"groups" en:"Group: A model name that stands for several routes." zh:"分组：代表多条线路的模型名。"`
@@ -166,6 +168,7 @@ func Default() *Settings {
 		Review:       defaultReview(),
 		Advisor:      defaultAdvisor(),
 		Memory:       defaultMemory(),
+		Shared:       defaultShared(),
 		Council:      defaultCouncil(),
 		Verify:       defaultVerify(),
 		Team:         defaultTeam(),

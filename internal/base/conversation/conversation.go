@@ -3,6 +3,8 @@
 package conversation
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"strconv"
 	"strings"
 
@@ -15,7 +17,16 @@ const longestID = 128
 
 // ID returns the id of req's conversation: the one that its client gave, or else
 // a hash of its opening messages. It is safe in a header, a log and a terminal.
+// No person of a shared gateway can give another's.
 func ID(req *llm.Request) string {
+	if req.Person != "" {
+		sum := sha256.Sum256([]byte(req.Person + " " + given(req)))
+		return derived(binary.BigEndian.Uint64(sum[:]))
+	}
+	return given(req)
+}
+
+func given(req *llm.Request) string {
 	if id := req.Conversation; id != "" {
 		if len(id) <= longestID && !strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			return id

@@ -41,6 +41,8 @@ type Request struct {
 	Conversation string // empty means that the opening messages identify it
 	Unattended   bool   // an agent's task, which would rather wait than fail
 	Recall       Recall
+	// Person is who asks, on a shared gateway. Their own Outrigger has shaped the context, so we do not.
+	Person string
 
 	// Origin is the protocol that the request came in. The Extra and Raw fields,
 	// here and below, are in that protocol and go only to a route that speaks it.

@@ -32,7 +32,7 @@ func (h *handler) complete(codec wire.Codec) http.HandlerFunc {
 		c := clientOf(r)
 		req.Model = strings.TrimPrefix(req.Model, host.ClaudePrefix)
 		req.Conversation, req.Unattended = cmp.Or(c.conversation, req.CacheKey), c.agent
-		req.Recall = llm.Recall(r.Header.Get(host.RecallHeader))
+		req.Recall, req.Person = llm.Recall(r.Header.Get(host.RecallHeader)), personOf(r)
 		if req.Origin == dialect.Messages {
 			req.Betas = betas(r)
 		}

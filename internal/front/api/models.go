@@ -50,5 +50,7 @@ func writeModel(w *rawjson.Writer, prefix string, e *route.Entry) {
 	}
 	w.Object("").Plain("id", prefix+e.ID).Text("object", "model").Text("type", "model").Plain("display_name", name).
 		Plain("owned_by", owner).Int("created", 0).Text("created_at", "1970-01-01T00:00:00Z").
-		OptionalInt("context_window", e.Window).OptionalInt("max_input_tokens", e.Window).OptionalInt("max_tokens", e.MaxOutput).End()
+		OptionalInt("context_window", e.Window).OptionalInt("max_input_tokens", e.Window).OptionalInt("max_tokens", e.MaxOutput)
+	writeTerms(w, e)
+	w.End()
 }

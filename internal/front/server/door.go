@@ -4,6 +4,7 @@ import (
 	"crypto/subtle"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -89,11 +90,7 @@ func fromAnotherSite(r *http.Request) bool {
 	return site == "cross-site" || site == "same-site"
 }
 
-// bears reports whether r carries the token, in OpenAI's way or in Anthropic's.
+// bears reports whether r carries the token.
 func bears(r *http.Request, token string) bool {
-	matches := func(given string) bool {
-		return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
-	}
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && matches(strings.TrimSpace(given)) || matches(r.Header.Get("X-Api-Key"))
+	return slices.ContainsFunc(api.Tokens(r), func(given string) bool { return subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 })
 }

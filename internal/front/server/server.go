@@ -21,6 +21,7 @@ import (
 	"outrigger/internal/front/console"
 	"outrigger/internal/front/daemon"
 	"outrigger/internal/front/mcp"
+	"outrigger/internal/front/shared"
 )
 
 // grace is how long replies may go on once the server is stopping.
@@ -39,11 +40,18 @@ type server struct {
 	app     *app.App
 	active  atomic.Int64 // model requests under way
 	stop    context.CancelFunc
+	team    *shared.Door            // nil unless the gateway is shared
 	console func() *console.Console // made on first use
 }
 
 func (s *server) Address() string { return s.address }
-func (s *server) Active() int     { return int(s.active.Load()) }
+
+func (s *server) Active() int {
+	if s.team != nil {
+		return int(s.active.Load()) + s.team.Active()
+	}
+	return int(s.active.Load())
+}
 
 func (s *server) Console(in admin.Entry) (string, error) {
 	path, err := s.console().Open(in)
@@ -105,35 +113,37 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	a.URL = "http://" + s.address
 	service := admin.New(a, s)
 	s.console = sync.OnceValue(func() *console.Console { return console.New(ctx, a, service) })
-	web := &http.Server{
-		Handler: &door{
-			server: s,
-			app:    a,
-			models: api.New(api.Options{Gateway: a.Gateway, Router: a.Router, Catalog: a.Catalog, Log: a.Log}),
-			admin:  service,
-			tools: sync.OnceValue(func() http.Handler {
-				return mcp.New(mcp.Options{Version: a.Version, Local: a.Local, Tools: a.Local.EnabledTools}).HTTP(ctx)
-			}),
-		},
-		ReadHeaderTimeout: 30 * time.Second,
-		IdleTimeout:       10 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelError),
+	models, web := api.New(api.Options{Gateway: a.Gateway, Router: a.Router, Catalog: a.Catalog, Log: a.Log}), webServer(a)
+	web.Handler = &door{server: s, app: a, models: models, admin: service, tools: sync.OnceValue(func() http.Handler {
+		return mcp.New(mcp.Options{Version: a.Version, Local: a.Local, Tools: a.Local.EnabledTools}).HTTP(ctx)
+	})}
+	var err error
+	if s.team, err = shared.Open(a, models, webServer(a)); err != nil {
+		return err
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	a.Log.Info("serving", "address", s.address, "version", a.Version)
 	ready(a.URL)
 
-	var err error
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
+	}
+	if s.team != nil {
+		s.team.Drain()
 	}
 	err = errors.Join(err, a.StopWork()) // first, so that whoever follows a turn or a job hears why it ended
 	s.drain(web)
 	a.Log.Info("stopped")
 	return err
+}
+
+func webServer(a *app.App) *http.Server {
+	return &http.Server{
+		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelError),
+	}
 }
 
 // drain gives replies a moment to finish, then breaks the connections of the rest,

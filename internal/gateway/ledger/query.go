@@ -19,7 +19,11 @@ const (
 	ByProvider     Grouping = "provider"     // likewise
 	ByAsked        Grouping = "asked"        // the name in the request, such as a group; dearest first
 	ByConversation Grouping = "conversation" // latest first
+	ByPerson       Grouping = "person"       // of a shared gateway; dearest first
 )
+
+// OfPerson returns the name under which a person's conversation is recorded. No other has a space.
+func OfPerson(person, conversation string) string { return person + " " + conversation }
 
 // A Total sums the attempts of one day, model or conversation.
 type Total struct {
@@ -53,6 +57,8 @@ func (g Grouping) query() string {
 		return `SELECT substr(route, 1, instr(route, '/') - 1)` + totals + `FROM route_totals` + since + `sum(cost) DESC, sum(attempts) DESC, 1`
 	case ByAsked:
 		return `SELECT asked` + totals + `FROM route_totals` + since + `sum(cost) DESC, 1`
+	case ByPerson:
+		return `SELECT substr(conversation, 1, instr(conversation, ' ') - 1)` + totals + `FROM conversation_totals WHERE day >= ? AND instr(conversation, ' ') GROUP BY 1 ORDER BY sum(cost) DESC, 1`
 	case ByConversation:
 		return `SELECT conversation` + totals + `FROM conversation_totals` + since + `max(last) DESC, 1`
 	}

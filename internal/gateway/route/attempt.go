@@ -17,9 +17,10 @@ import (
 type Need struct {
 	Model        string // "auto", "auto-fast", a group, or provider/model
 	Conversation string
-	Tokens       int // an estimate of the prompt
-	Least        int // how small the prompt can be made, if it must; zero if it cannot
-	MaxOutput    int // zero if the client set no limit
+	Person       string // on a shared gateway, who asks
+	Tokens       int    // an estimate of the prompt
+	Least        int    // how small the prompt can be made, if it must; zero if it cannot
+	MaxOutput    int    // zero if the client set no limit
 	Tools        bool
 	Images       bool // the latest turn holds an image; older ones can be left out
 	Sealed       bool // the history holds signed reasoning, which a provider may refuse

@@ -56,7 +56,7 @@ func (q *request) explain(hope prospect, now time.Time) *llm.Error {
 // It may be slow, so it runs without the lock.
 func (r *Router) offer(ctx context.Context, n Need, refusal *llm.Error) {
 	spent := refusal.Kind == llm.Denied || refusal.RetryAfter >= time.Minute
-	if !spent || r.elsewhere == nil || n.Conversation == "" {
+	if !spent || r.elsewhere == nil || n.Conversation == "" || n.Person != "" {
 		return
 	}
 	if way := r.elsewhere(ctx, n.Conversation); way != "" {

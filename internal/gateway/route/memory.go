@@ -18,6 +18,7 @@ const (
 // asked of "auto-fast" therefore does not move the conversation itself.
 type memory struct {
 	conversation string // shares no memory with a request
+	model        string
 	record       *record
 	index        int // of the record in the lineup, unless that has changed
 	key          string
@@ -42,7 +43,7 @@ func (ms *memories) recall(conversation, model string) *memory {
 		return m
 	}
 	if m = ms.old[id]; m == nil {
-		m = &memory{conversation: strings.Clone(id.conversation)}
+		m = &memory{conversation: strings.Clone(id.conversation), model: model}
 	}
 	if ms.young == nil || len(ms.young) >= generation {
 		ms.young, ms.old = map[memoryID]*memory{}, ms.young

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,16 +22,18 @@ const (
 // An Entry describes one name that a client may send as its model. For "auto" and
 // groups, the sizes are those of the first choice, and the rest that of the best.
 type Entry struct {
-	ID        string
-	Kind      string         // KindAuto, KindGroup or KindRoute
-	Model     *catalog.Model // nil unless a route
-	Window    int            // zero if unknown
-	MaxOutput int            // likewise
-	Images    bool
-	Reasoning bool
-	Health    string
-	Latency   time.Duration // to the first output; zero if unknown
-	Until     time.Time     // when it stops cooling
+	ID           string
+	Kind         string         // KindAuto, KindGroup or KindRoute
+	Model        *catalog.Model // nil unless a route
+	Window       int            // zero if unknown
+	MaxOutput    int            // likewise
+	Images       bool
+	Reasoning    bool
+	Paid, Trains bool           // of any route that it may use
+	Price        *catalog.Price // the dearest, if each paid one has a price
+	Health       string
+	Latency      time.Duration // to the first output; zero if unknown
+	Until        time.Time     // when it stops cooling
 }
 
 // Menu lists "auto", "auto-fast", the groups, and then the catalog's rows.
@@ -79,13 +82,19 @@ func (l *lineup) entry(now time.Time) Entry {
 	// An agent's prompt alone is about this long, so a smaller route is no guide.
 	const agentWindow = 32_000
 	all := Entry{ID: l.name, Kind: l.kind, Health: HealthCooling}
-	sized := false
+	sized, unpriced := false, false
 	for _, c := range l.candidates {
 		e := c.entry(now)
 		if !sized && c.model.Tools != catalog.No && e.Window > all.Window {
 			all.Window, all.MaxOutput, sized = e.Window, e.MaxOutput, e.Window >= agentWindow
 		}
 		all.Images, all.Reasoning = all.Images || e.Images, all.Reasoning || e.Reasoning
+		all.Paid, all.Trains, unpriced = all.Paid || e.Paid, all.Trains || e.Trains, unpriced || e.Paid && e.Price == nil
+		if unpriced {
+			all.Price = nil
+		} else if p := cmp.Or(all.Price, e.Price); e.Price != nil {
+			all.Price = &catalog.Price{Input: max(p.Input, e.Price.Input), Output: max(p.Output, e.Price.Output)}
+		}
 		if all.Health == HealthCooling && (all.Until.IsZero() || e.Until.Before(all.Until)) {
 			all.Health, all.Latency, all.Until = e.Health, e.Latency, e.Until
 		}
@@ -98,6 +107,7 @@ func (c *candidate) entry(now time.Time) Entry {
 	e := Entry{
 		ID: c.name, Kind: KindRoute, Model: c.model, Window: c.window(now), MaxOutput: c.model.MaxOutput,
 		Images: c.model.Images == catalog.Yes, Reasoning: c.model.Reasoning == catalog.Yes,
+		Paid: c.tier == paidTier, Trains: c.model.Trains || c.provider.Trains, Price: c.model.Price,
 		Health: HealthOK, Latency: time.Duration(h.Latency * float64(time.Second)),
 	}
 	for i, key := range c.provider.Keys {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"outrigger/internal/base/config"
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/ledger"
 	"outrigger/internal/gateway/provider"
@@ -14,9 +15,13 @@ import (
 
 // An outlay is the US dollars spent under one budget.
 type outlay struct {
-	today, month float64
-	reserved     float64 // the most that attempts under way can cost
+	name             string // of a group; of a person, after personMark; or empty for the overall one
+	today, month     float64
+	reserved         float64 // the most that attempts under way can cost
+	requests, tokens int64   // a person's, this month
 }
+
+const personMark = " " // which no group's name has
 
 // spending follows the ledger in memory, by the local calendar.
 type spending struct {
@@ -25,28 +30,37 @@ type spending struct {
 	dayEnds, monthEnds time.Time
 }
 
-func (s *spending) load(ctx context.Context, l *ledger.Ledger, now time.Time) error {
+func (s *spending) load(ctx context.Context, l *ledger.Ledger, team bool, now time.Time) error {
 	s.groups = map[string]*outlay{}
 	s.advance(now)
-	today, err := l.Totals(ctx, ledger.ByAsked, now)
-	if err != nil {
-		return err
+	for by, mark := range map[ledger.Grouping]string{ledger.ByAsked: "", ledger.ByPerson: personMark} {
+		if by == ledger.ByPerson && !team {
+			continue
+		}
+		today, err := l.Totals(ctx, by, now)
+		month, monthErr := l.Totals(ctx, by, s.monthEnds.AddDate(0, -1, 0))
+		if err = cmp.Or(err, monthErr); err != nil {
+			return err
+		}
+		for _, t := range today {
+			s.named(mark + t.Name).today = t.Cost
+		}
+		for _, t := range month {
+			o := s.named(mark + t.Name)
+			o.month, o.requests, o.tokens = t.Cost, t.Answered, t.Input+t.Output
+		}
+		if by == ledger.ByAsked {
+			s.all.today, s.all.month = ledger.Sum(today).Cost, ledger.Sum(month).Cost
+		}
 	}
-	month, err := l.Totals(ctx, ledger.ByAsked, s.monthEnds.AddDate(0, -1, 0))
-	for _, t := range today {
-		s.all.today += t.Cost
-		s.group(t.Name).today = t.Cost
-	}
-	for _, t := range month {
-		s.all.month += t.Cost
-		s.group(t.Name).month = t.Cost
-	}
-	return err
+	return nil
 }
 
-func (s *spending) group(name string) *outlay {
-	if s.groups[name] == nil {
-		s.groups[name] = &outlay{}
+func (s *spending) named(name string) *outlay {
+	if name == "" {
+		return &s.all
+	} else if s.groups[name] == nil {
+		s.groups[name] = &outlay{name: name}
 	}
 	return s.groups[name]
 }
@@ -59,7 +73,7 @@ func (s *spending) advance(now time.Time) {
 	reset := func(o *outlay) {
 		o.today = 0
 		if !now.Before(s.monthEnds) {
-			o.month = 0
+			o.month, o.requests, o.tokens = 0, 0, 0
 		}
 	}
 	reset(&s.all)
@@ -69,12 +83,15 @@ func (s *spending) advance(now time.Time) {
 	s.dayEnds, s.monthEnds = nextReset(now, day, time.Local), nextReset(now, 30*day, time.Local)
 }
 
-// outlays returns the overall outlay, and that of the request's group.
-func (q *request) outlays() (all, group *outlay) {
-	if q.lineup.kind != KindGroup {
-		return &q.spending.all, &q.ungrouped
+// outlays returns the overall outlay, and those of the request's group and person, if it has them.
+func (q *request) outlays() (all [3]*outlay) {
+	if all[0] = &q.spending.all; q.lineup.kind == KindGroup {
+		all[1] = q.spending.named(q.lineup.name)
 	}
-	return &q.spending.all, q.spending.group(q.lineup.name)
+	if q.need.Person != "" {
+		all[2] = q.spending.named(personMark + q.need.Person)
+	}
+	return all
 }
 
 // A purse is a key's balance, as last looked up and less what was spent since.
@@ -134,12 +151,14 @@ func (q *request) tightest(p *purse) (least fund, free float64, budgeted bool) {
 			consider(fund{name, *most - spent, reserved})
 		}
 	}
-	all, group := q.outlays()
-	overall := q.snapshot.Settings.Budget
-	budget("daily budget", overall.Daily, all.today, all.reserved)
-	budget("monthly budget", overall.Monthly, all.month, all.reserved)
-	budget("group's daily budget", q.lineup.budget.Daily, group.today, group.reserved)
-	budget("group's monthly budget", q.lineup.budget.Monthly, group.month, group.reserved)
+	settings := q.snapshot.Settings
+	budgets, whose := [3]config.Budget{settings.Budget, q.lineup.budget, settings.People[q.need.Person].Budget}, [3]string{"", "group's ", "person's "}
+	for i, o := range q.outlays() {
+		if o != nil && budgets[i] != (config.Budget{}) {
+			budget(whose[i]+"daily budget", budgets[i].Daily, o.today, o.reserved)
+			budget(whose[i]+"monthly budget", budgets[i].Monthly, o.month, o.reserved)
+		}
+	}
 	if p.known {
 		consider(fund{"", p.dollars, p.reserved})
 	}
@@ -183,11 +202,15 @@ func (q *request) afford(o *option, now time.Time) obstacle {
 }
 
 // book moves an attempt's reservation and cost through every fund.
-func (a *attempt) book(reserve, cost float64) {
+func (r *Router) book(a *attempt, reserve, cost float64) {
+	if a.purse == nil {
+		return
+	}
 	for _, o := range a.outlays {
-		o.reserved += reserve
-		o.today += cost
-		o.month += cost
+		if o != nil {
+			o.reserved, o.today, o.month = o.reserved+reserve, o.today+cost, o.month+cost
+			r.share(o)
+		}
 	}
 	a.purse.reserved += reserve
 	a.purse.dollars -= cost

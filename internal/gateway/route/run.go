@@ -30,12 +30,11 @@ type request struct {
 	id       int64
 	deadline time.Time // for waiting
 
-	snapshot  *catalog.Snapshot
-	lineup    *lineup
-	memory    *memory
-	ungrouped outlay // stands in for a group's
-	tokens    int    // the best guess at the prompt's size
-	lenient   bool   // nothing fits, so near misses count
+	snapshot *catalog.Snapshot
+	lineup   *lineup
+	memory   *memory
+	tokens   int  // the best guess at the prompt's size
+	lenient  bool // nothing fits, so near misses count
 
 	tried     []*past
 	again     option    // to be tried next, if it has a candidate
@@ -79,9 +78,21 @@ func (r *Router) Run(ctx context.Context, n Need, try Try) error {
 
 // next returns an attempt to make, or a time to wait for, or the reason to give
 // up. It takes the lock.
-func (q *request) next(snapshot *catalog.Snapshot) (*attempt, time.Time, *llm.Error) {
+func (q *request) next(snapshot *catalog.Snapshot) (a *attempt, wake time.Time, refusal *llm.Error) {
+	_, err := q.together(func() { a, wake, refusal = q.decide(snapshot) })
+	if err == nil {
+		return a, wake, refusal
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if delete(q.waiting, q); a != nil { // the others may not know of it, or may: so it is not sent, and stays counted
+		delete(q.sending, a)
+		q.book(a, -a.reserve, a.reserve)
+	}
+	return nil, time.Time{}, apart(err)
+}
+
+func (q *request) decide(snapshot *catalog.Snapshot) (*attempt, time.Time, *llm.Error) {
 	if snapshot != q.snapshot {
 		l, err := q.Router.lineup(snapshot, q.need.Model)
 		if err != nil {

@@ -39,8 +39,14 @@ func (r *Router) load(now time.Time) error {
 	return rows.Err()
 }
 
-// touch notes that rec must be saved. The caller holds mu.
+// touch notes that rec has changed. The caller holds mu.
 func (r *Router) touch(rec *record) {
+	r.share(rec)
+	r.keep(rec)
+}
+
+// keep notes that rec must be saved.
+func (r *Router) keep(rec *record) {
 	if rec.unsaved {
 		return
 	}
@@ -70,7 +76,7 @@ func (r *Router) save() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for rec := range states {
-		r.touch(rec)
+		r.keep(rec)
 	}
 	return fmt.Errorf("saving the routing state: %w", err)
 }

@@ -18,7 +18,7 @@ type attempt struct {
 	window        int
 	estimatedRoom int // the option's room, in the tokens of our estimates
 	unsealed      bool
-	outlays       [2]*outlay
+	outlays       [3]*outlay
 }
 
 // A past is what came of an option earlier in the same request.
@@ -74,10 +74,8 @@ func (q *request) begin(o option, now time.Time) *attempt {
 			}
 		}
 	}
-	if a.purse != nil {
-		a.outlays[0], a.outlays[1] = q.outlays()
-		a.book(a.reserve, 0)
-	}
+	a.outlays = q.outlays()
+	q.book(a, a.reserve, 0)
 	return a
 }
 
@@ -127,9 +125,14 @@ func (q *request) settle(a *attempt, res *Result, f *failure) {
 		Duration: max(now.Sub(a.start), 0), Outcome: ledger.Cancelled,
 	}
 	entry.Usage.Cost, entry.Unpriced = a.cost(res)
+	if q.need.Person != "" {
+		entry.Conversation = ledger.OfPerson(q.need.Person, entry.Conversation)
+	}
+	q.eventually(func() { q.account(a, res, f, entry) })
+}
 
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (q *request) account(a *attempt, res *Result, f *failure, entry ledger.Attempt) {
+	now := entry.Time
 	delete(q.sending, a)
 	if used := res.Usage.Input + res.Usage.Output; f != nil && f.unsent {
 		q.count(a, -1, -a.tokens, now)
@@ -138,14 +141,19 @@ func (q *request) settle(a *attempt, res *Result, f *failure) {
 	}
 	q.spending.advance(now)
 	if a.purse != nil {
-		a.book(-a.reserve, entry.Usage.Cost)
+		q.book(a, -a.reserve, entry.Usage.Cost)
 	} else if entry.Usage.Cost > 0 { // a route thought free reported a charge
-		a.outlays[0], a.outlays[1] = q.outlays()
 		a.purse = &purse{}
-		a.book(0, entry.Usage.Cost)
+		q.book(a, 0, entry.Usage.Cost)
 		if a.provider.Settings.Models[a.model.ID].InputPrice == nil { // or the user knows better
 			q.strike(a.record, scope{Tier: freeTier}, charged, a, now).Until = now.Add(forever)
 		}
+	}
+	if person := a.outlays[2]; person != nil {
+		if person.tokens += int64(res.Usage.Input + res.Usage.Output); res.Err == nil {
+			person.requests++
+		}
+		q.share(person)
 	}
 	q.readGauges(a, res.Header, a.start.Add(res.FirstOutput))
 	switch {
@@ -183,6 +191,9 @@ func (q *request) answered(a *attempt, res *Result, now time.Time) {
 	}
 	m := q.memory
 	m.record, m.key, m.at, m.estimate, m.unsealed = a.record, a.key.ID, now, q.need.Tokens, a.unsealed
+	if m.conversation != "" {
+		q.share(m)
+	}
 	if !res.Usage.Estimated {
 		m.calibrate(cmp.Or(res.Tokens, q.need.Tokens), res.Usage.Input)
 	}

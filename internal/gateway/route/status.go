@@ -21,8 +21,20 @@ type Status struct {
 	Waiting    []Waiter    `json:"waiting"`
 	Refusals   []Refusal   `json:"-"` // the latest first; they may quote a provider quoting a prompt
 	Budgets    []Budget    `json:"budgets"`
+	People     []Use       `json:"people,omitempty"`
 	SpentToday float64     `json:"spent_today"` // US dollars
 	SpentMonth float64     `json:"spent_month"`
+}
+
+// A Use is one person's of a shared gateway: this month's, but for Today. Money is in US dollars.
+type Use struct {
+	Name     string   `json:"name"`
+	Requests int64    `json:"requests"`
+	Tokens   int64    `json:"tokens"`
+	Today    float64  `json:"spent_today"`
+	Month    float64  `json:"spent_month"`
+	Daily    *float64 `json:"daily_budget"`
+	Monthly  *float64 `json:"monthly_budget"`
 }
 
 // A Cooldown keeps requests from a route, or from all of a provider's.
@@ -113,7 +125,12 @@ func (r *Router) Status() Status {
 	s.Waiting = slices.SortedFunc(maps.Values(r.waiting), func(a, b Waiter) int { return a.Until.Compare(b.Until) })
 	s.addBudget("", settings.Budget, &r.spending.all)
 	for _, name := range slices.Sorted(maps.Keys(settings.Groups)) {
-		s.addBudget(name, settings.Groups[name].Budget, r.spending.group(name))
+		s.addBudget(name, settings.Groups[name].Budget, r.spending.named(name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.People)) {
+		if p, o := settings.People[name], r.spending.named(personMark+name); !p.Metrics {
+			s.People = append(s.People, Use{name, o.requests, o.tokens, o.today, o.month, p.Budget.Daily, p.Budget.Monthly})
+		}
 	}
 	return s
 }

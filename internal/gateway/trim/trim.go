@@ -97,7 +97,7 @@ func offered(req *llm.Request) bool {
 
 // Applies reports whether a request may be trimmed: only if the model has a way back.
 func Applies(req *llm.Request, s *config.Settings) bool {
-	return s.Features.Context && (offered(req) || req.Recall == llm.RecallAlways || req.Recall == llm.RecallLater && len(req.Tools) == 0)
+	return s.Features.Context && req.Person == "" && (offered(req) || req.Recall == llm.RecallAlways || req.Recall == llm.RecallLater && len(req.Tools) == 0)
 }
 
 func (tr *Trimmer) name(original string) string {
