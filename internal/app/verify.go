@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
@@ -62,9 +63,16 @@ func (l *Local) verifyTool(ctx context.Context, caller tool.Caller, in verifyInp
 	if ctx.Err() != nil {
 		_, err = l.KillJob(context.WithoutCancel(ctx), j.ID)
 		return "", cmp.Or(err, errors.New("the verification was interrupted"))
+	} else if id, ended := strings.CutSuffix(text, readVerdict); ended {
+		r, err := l.Verification(ctx, caller.Folder, id)
+		return fmt.Sprint(r), err
 	}
 	return text, err
 }
+
+// readVerdict follows the id in a job's result. The verdict is not there, where it would
+// outlive the files that it was about.
+const readVerdict = " has ended. For its verdict, call outrigger_verify with show, or run `outrigger verify show`."
 
 // StartVerifying is [Local.Verify] as a job of the server's.
 func (l *Local) StartVerifying(ctx context.Context, t Trial) (job.Job, error) {
@@ -79,7 +87,7 @@ func (a *App) startVerifying(_ context.Context, t Trial) (job.Job, error) {
 			if err != nil {
 				return "", err
 			}
-			return r.String() + "This holds for the files as they were when it ran. Before you quote it later, re-read it with show.", nil
+			return r.ID + readVerdict, nil
 		})
 	})
 }
@@ -137,8 +145,8 @@ func (l *Local) Verify(ctx context.Context, t Trial, progress func(line string))
 		r, err := v.Run(ctx, req)
 		if err != nil {
 			return r, err
-		} else if _, skipped, _ := l.Skipped(v.Project.Root); slices.Contains(skipped, gated[0]) {
-			r.Notices = append(r.Notices, "Any stages in "+gated[0]+" were not read, since the project is not trusted: the user can run `outrigger trust`.")
+		} else if _, skipped, _ := l.Skipped(v.Project.Root); slices.Contains(skipped, projectSettings) {
+			r.Notices = append(r.Notices, "Any stages in "+projectSettings+" were not read, since the project is not trusted: the user can run `outrigger trust`.")
 		}
 		return with(l.verifications, func(a *verify.Archive) (verify.Report, error) { return r, a.Save(ctx, r) })
 	}
@@ -173,6 +181,8 @@ func (l *Local) verifier(caller tool.Caller, progress func(string)) (v verify.Ve
 	v.Helper, err = os.Executable()
 	return v, err
 }
+
+const projectSettings = config.ProjectFolder + "/config.toml"
 
 // projectStages returns those of a project's own settings, if it is trusted.
 func (l *Local) projectStages(root string) ([]config.Stage, error) {

@@ -35,7 +35,7 @@ type Sitting struct {
 const mostCalls = 60
 
 // delegating matches the tools with which hosts start agents, or go back on their own mode.
-var delegating = []string{"task", "Task", "Agent", "Team*", "*subagent*", "*_agent", "*PlanMode", "*plan_mode"}
+var delegating = []string{"task", "agent", "team*", "*subagent*", "*_agent", "*plan*mode"}
 
 // Hear takes a queued council, which the caller holds, to the end of its review. No member
 // outlasts it.

@@ -40,6 +40,8 @@ func printApprovals(w io.Writer, approvals []conversation.Approval) {
 	for _, a := range approvals {
 		state := "waits: `outrigger approve " + a.ID + "` permits it once"
 		switch {
+		case a.Host == "council" && a.Granted:
+			state = "is approved: tell the agent to go ahead"
 		case a.Plan && a.Granted:
 			state = "is approved, and plan mode is off: tell the agent to go ahead"
 		case a.Plan:

@@ -51,7 +51,7 @@ func (p *program) councilReviewCommand() *cobra.Command {
 				return usagef("give the draft plan with --plan FILE, or --plan - for standard input")
 			} else if cmd.Flags().Changed("quorum") && (s.Quorum < 1 || s.Quorum > config.MostMembers) {
 				return usagef("--quorum is from 1 to %d", config.MostMembers)
-			} else if s.Plan, err = p.readSaved(plan, council.LongestPlan); err != nil {
+			} else if s.Plan, err = p.readText(plan, 1<<20); err != nil {
 				return err
 			} else if s.Caller.Folder, err = os.Getwd(); err != nil {
 				return err

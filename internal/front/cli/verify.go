@@ -7,13 +7,10 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"outrigger/internal/app"
 	"outrigger/internal/base/cutoff"
@@ -133,33 +130,13 @@ func (p *program) declaredProbes(f *probeFlags) (listed []verify.Probe, _ error)
 	if f.file == "" {
 		return f.probes, nil
 	}
-	text, err := p.readSaved(f.file, 1<<20)
+	text, err := p.readText(f.file, 1<<20)
 	if err != nil {
 		return nil, err
 	} else if err := json.Unmarshal([]byte(text), &listed, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)); err != nil {
 		return nil, fmt.Errorf("%s must be a JSON list of objects with command, expect, rationale and perhaps contains: %w", f.file, err)
 	}
 	return append(listed, f.probes...), nil
-}
-
-// readSaved returns the text of a file, or for "-" of standard input, however its editor marked it.
-func (p *program) readSaved(name string, longest int) (string, error) {
-	from := p.stdin
-	if name != "-" {
-		f, err := os.Open(name)
-		if err != nil {
-			return "", err
-		}
-		defer f.Close() //nolint:errcheck // nothing was written
-		from = f
-	}
-	var text strings.Builder
-	if _, err := io.Copy(&text, io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), int64(longest)+1)); err != nil {
-		return "", fmt.Errorf("reading %s: %w", name, err)
-	} else if text.Len() > longest {
-		return "", fmt.Errorf("%s is longer than %d KiB: shorten it", name, longest>>10)
-	}
-	return text.String(), nil
 }
 
 // offlineCommand is the helper through which a probe is cut off from the network.

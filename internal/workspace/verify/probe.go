@@ -50,12 +50,15 @@ func (p Probe) check() ([]string, error) {
 // wall and the fingerprints stand behind it.
 func offence(c *shell.Command) string {
 	operands := c.Operands()
+	if len(operands) > 1 && shell.Among(operands[0], "mod pip tool image") { // as in `go mod download`
+		operands = operands[1:]
+	}
 	sub := func(programs, subcommands string) bool {
-		return shell.Among(c.Name, programs) && slices.ContainsFunc(operands[:min(2, len(operands))], func(o string) bool { return shell.Among(o, subcommands) })
+		return shell.Among(c.Name, programs) && len(operands) > 0 && shell.Among(operands[0], subcommands)
 	}
 	const managers = "npm pnpm yarn bun cargo pip pip3 pipx uv poetry gem go docker podman helm apt apt-get brew conda"
 	switch {
-	case shell.Among(c.Name, "sh bash zsh dash ksh fish") && c.Whole().Has("-c"), shell.Among(c.Name, "cmd powershell pwsh eval"):
+	case shell.Among(c.Name, "sh bash zsh dash ksh fish") && inline(c.Whole().Words[1:]), shell.Among(c.Name, "cmd powershell pwsh eval"):
 		return "hands a command line to a shell"
 	case shell.Among(c.Name, "rm rmdir unlink shred truncate"), c.Name == "find" && slices.Contains(c.Words, "-delete"), sub("git "+managers, "clean rm prune uninstall remove"):
 		return "deletes"
@@ -63,10 +66,22 @@ func offence(c *shell.Command) string {
 		return "publishes"
 	case shell.Among(c.Name, "curl wget ssh scp sftp ftp rsync nc ncat netcat socat telnet ping dig nslookup gh aws gcloud az kubectl"),
 		sub("git", "fetch pull clone ls-remote"), sub(managers, "install i ci add get download fetch pull update upgrade login dlx"),
-		sub("python python3", "install download"):
+		strings.HasPrefix(c.Name, "python") && strings.Contains(strings.Join(c.Words, " "), "-m pip install"):
 		return "reaches the network"
 	}
 	return ""
+}
+
+// inline reports whether a shell's own options hold -c.
+func inline(args []string) bool {
+	for i, arg := range args {
+		if !strings.HasPrefix(arg, "-") && (i == 0 || !strings.HasSuffix(args[i-1], "o")) { // -o takes a value
+			break
+		} else if strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c") {
+			return true
+		}
+	}
+	return false
 }
 
 // words splits a command as a shell would, and refuses whatever only a shell could do.
