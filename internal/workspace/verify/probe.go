@@ -36,6 +36,8 @@ func (p Probe) check() ([]string, error) {
 		return nil, err
 	} else if shell.Among(shell.Program(argv[0]), "true false echo printf sleep pwd date exit :") {
 		return nil, errors.New("its result cannot depend on the change")
+	} else if handsToShell(argv) {
+		return nil, errors.New("it hands a command line to a shell: name the program, or a script in the project")
 	}
 	line := shell.Parse(p.Command, shell.Start{})
 	for i := range line.Commands {
@@ -58,8 +60,6 @@ func offence(c *shell.Command) string {
 	}
 	const managers = "npm pnpm yarn bun cargo pip pip3 pipx uv poetry gem go docker podman helm apt apt-get brew conda"
 	switch {
-	case shell.Among(c.Name, "sh bash zsh dash ksh fish") && inline(c.Whole().Words[1:]), shell.Among(c.Name, "cmd powershell pwsh eval"):
-		return "hands a command line to a shell"
 	case shell.Among(c.Name, "rm rmdir unlink shred truncate"), c.Name == "find" && slices.Contains(c.Words, "-delete"), sub("git "+managers, "clean rm prune uninstall remove"):
 		return "deletes"
 	case sub("git twine "+managers, "push publish unpublish upload deploy release"), sub("make", "publish deploy release"):
@@ -70,6 +70,17 @@ func offence(c *shell.Command) string {
 		return "reaches the network"
 	}
 	return ""
+}
+
+func handsToShell(argv []string) bool {
+	for i, word := range argv {
+		if name := shell.Program(word); shell.Among(name, "sh bash zsh dash ksh fish") && inline(argv[i+1:]) || shell.Among(name, "cmd powershell pwsh") && i == 0 {
+			return true
+		} else if !shell.Among(shell.Program(argv[0]), "env timeout nice nohup time xargs stdbuf setsid busybox") {
+			break
+		}
+	}
+	return false
 }
 
 // inline reports whether a shell's own options hold -c.
