@@ -10,7 +10,7 @@ import (
 	"path"
 )
 
-//go:embed */* relay.js protocol.js
+//go:embed */* relay.js protocol.js program.cjs launch.cjs
 var files embed.FS
 
 // Bundle returns the files of one host's shell by name, ready to be written side
@@ -20,7 +20,7 @@ func Bundle(host string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the shell for %s: %w", host, err)
 	}
-	paths := []string{"relay.js", "protocol.js"}
+	paths := []string{"relay.js", "protocol.js", "program.cjs"}
 	for _, entry := range entries {
 		paths = append(paths, path.Join(host, entry.Name()))
 	}
@@ -33,4 +33,13 @@ func Bundle(host string) (map[string][]byte, error) {
 		bundle[path.Base(name)] = bytes.ReplaceAll(data, []byte(`from "../`), []byte(`from "./`))
 	}
 	return bundle, nil
+}
+
+// Launcher returns the files of the npm package that is only the outrigger command.
+func Launcher() map[string][]byte {
+	launcher := map[string][]byte{}
+	for _, name := range []string{"program.cjs", "launch.cjs"} {
+		launcher[name], _ = files.ReadFile(name) // it is embedded
+	}
+	return launcher
 }

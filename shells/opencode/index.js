@@ -1,6 +1,7 @@
 // One module serves three loaders: OpenCode 1 calls `server`, OpenCode 2 calls
 // `setup`, and magpie calls the exported function.
 import { readFileSync } from "node:fs";
+import packaged from "../program.cjs";
 import { proveHooked } from "../relay.js";
 import { providerHooks } from "./provider.js";
 import { firstLineHooks } from "./v1.js";
@@ -18,6 +19,7 @@ import { setUpSecondLine } from "./v2.js";
 function attachment() {
   /** @type {Attachment} */
   const found = JSON.parse(readFileSync(new URL("attachment.json", import.meta.url), "utf8"));
+  found.program.binary ||= packaged;
   return found.yieldsTo && process.env.OPENCODE_CONFIG_CONTENT?.includes(found.yieldsTo) ? undefined : found;
 }
 

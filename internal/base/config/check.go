@@ -57,7 +57,9 @@ func (r *reader) check(s *Settings) {
 	r.checkMedia(&s.Media)
 	r.checkSearch(&s.Search)
 	r.checkShared(s)
+	r.checkUpdate(&s.Update)
 	r.checkServers(s.Servers)
+	r.checkCommunity(&s.Community)
 	for name, p := range s.Providers {
 		r.checkProvider([]string{"providers", name}, &p)
 		s.Providers[name] = p

@@ -40,9 +40,11 @@ type Settings struct {
 	Chains           Chains              `toml:"chains" en:"Hook chains: Rules that recover from a failure." zh:"钩子链：从失败中恢复的规则。"`
 	Media            Media               `toml:"media" en:"Media: The models for images, video and speech." zh:"媒体：用于图像、视频和语音的模型。"`
 	Search           Search              `toml:"search" en:"Web search: The service behind it." zh:"网页搜索：背后使用的服务。"`
+	Community        Community           `toml:"community" en:"Community: Where MCP servers and dsh plugins are looked up." zh:"社区：查找 MCP 服务器和 dsh 插件的地址。"`
 	Servers          map[string]Server   `toml:"servers" en:"MCP server: Its tools are offered to every agent." zh:"MCP 服务器：它的工具会提供给所有智能体。"`
 	Shared           Shared              `toml:"shared" en:"Shared gateway: The models, for a team." zh:"共享网关：为团队提供模型。"`
 	People           map[string]Person   `toml:"people" en:"Person: One who may use the shared gateway." zh:"成员：可以使用共享网关的人。"`
+	Update           Update              `toml:"update" en:"Updates: Where releases come from." zh:"更新：发布版本的来源。"`
 	Personas         map[string]Persona  `toml:"personas" en:"Persona: A kind of agent that can be given a task." zh:"角色：可以接受任务的一类智能体。"`
 	Providers        map[string]Provider `toml:"providers" en:"Provider: What differs from its preset." zh:"服务商：与预设不同的部分。"`
 	Groups           map[string]Group    `toml:"groups" en:"Group: A model name that stands for several routes." zh:"分组：代表多条线路的模型名。"`
@@ -175,6 +177,7 @@ func Default() *Settings {
 		Skills:       defaultSkills(),
 		Chains:       defaultChains(),
 		Media:        defaultMedia(),
+		Community:    defaultCommunity(),
 		Search:       defaultSearch(),
 		Timeouts: Timeouts{
 			FirstOutput: Duration{90 * time.Second},

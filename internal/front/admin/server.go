@@ -17,6 +17,7 @@ type Status struct {
 	Running   bool         `json:"running"`
 	Problem   string       `json:"problem,omitzero"` // a mistake in the settings, which are then not in force
 	Version   string       `json:"version,omitzero"`
+	Update    string       `json:"update,omitzero"` // a newer version, as of the last check
 	URL       string       `json:"url,omitzero"`
 	PID       int          `json:"pid,omitzero"`
 	Offline   bool         `json:"offline,omitzero"`
@@ -41,6 +42,7 @@ func (s *Service) Status(ctx context.Context) Status {
 		Running: true, Version: s.app.Version, URL: "http://" + s.server.Address(), PID: os.Getpid(), Offline: s.app.Offline,
 		Log: s.app.LogPath(), Active: s.server.Active(), Model: state.Settings.DefaultModel, Routing: s.app.Router.Status(),
 	}
+	status.Update = update.Available(s.app.Home, s.app.Version)
 	if state.Problem != nil {
 		status.Problem = s.app.Scrub(state.Problem.Error())
 	}

@@ -46,6 +46,7 @@ func (p *program) commands() []*cobra.Command {
 			p.envCommand(),
 			p.tokenCommand(),
 			p.peopleCommand(),
+		p.updateCommand(),
 		p.serveCommand(),
 			p.stopCommand(),
 			p.statusCommand(),

@@ -71,6 +71,9 @@ func writeStatus(w io.Writer, s admin.Status, now time.Time) {
 		return
 	}
 	add("Server", "%s, version %s, process %d, %d requests under way", s.URL, s.Version, s.PID, s.Active)
+	if s.Update != "" {
+		add("Update", "%s is available: `outrigger update` installs it", s.Update)
+	}
 	if s.Offline {
 		add("Offline", "only the loopback providers in config.toml are contacted")
 	}

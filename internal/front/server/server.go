@@ -121,6 +121,8 @@ func serve(ctx context.Context, a *app.App, listener net.Listener, ready func(st
 	if s.team, err = shared.Open(a, models, webServer(a)); err != nil {
 		return err
 	}
+	go update.Watch(ctx, func() update.Updater { return update.For(a.Home, a.Version, a.State().Settings, a.Offline) },
+		func(err error) { a.Log.Warn("checking for a newer release", "error", err) })
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	a.Log.Info("serving", "address", s.address, "version", a.Version)

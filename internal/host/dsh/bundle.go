@@ -1,11 +1,7 @@
 package dsh
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -52,21 +48,4 @@ func digest(files map[string][]byte) string {
 		fmt.Fprintf(sum, "%q %d\n%s", name, len(files[name]), files[name])
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
-}
-
-// pack returns the files as an npm tarball, the same every time.
-func pack(files map[string][]byte) ([]byte, error) {
-	var packed bytes.Buffer
-	zipped := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(zipped)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(files[name]))}); err != nil {
-			return nil, err
-		}
-		if _, err := archive.Write(files[name]); err != nil {
-			return nil, err
-		}
-	}
-	err := errors.Join(archive.Close(), zipped.Close())
-	return packed.Bytes(), err
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"outrigger/internal/base/archive"
 	"outrigger/internal/host"
 	"outrigger/internal/host/dsh/conflict"
 )
@@ -39,19 +40,30 @@ func connect(r host.Request) (c host.Connection, err error) {
 }
 
 func tarball(r host.Request) (host.File, error) {
-	files, err := bundle()
+	files, err := installable(r, configure(r))
 	if err != nil {
 		return host.File{}, err
 	}
-	patch := []host.Object{{"insert": []host.Object{{"id": rowID, "name": PackageName, "disabled": conflict.Gate(r), "config": configure(r)}}}}
+	data, err := archive.Pack("package/", files)
+	return host.File{Path: filepath.Join(r.Dir, PackageName+"-"+digest(files)+".tgz"), Data: data}, err
+}
+
+// Package returns the bundle as it is published: for any home, and with a program of its own.
+func Package() (map[string][]byte, error) {
+	return installable(host.Request{Lineup: host.Lineup{Main: host.Model{ID: "auto"}}}, host.Object{"binary": host.Object{"__jsExpr": conflict.PackagedProgram}})
+}
+
+func installable(r host.Request, config host.Object) (map[string][]byte, error) {
+	files, err := bundle()
+	if err != nil {
+		return nil, err
+	}
+	patch := []host.Object{{"insert": []host.Object{{"id": rowID, "name": PackageName, "disabled": conflict.Gate(r), "config": config}}}}
 	if !r.OwnLogin {
 		patch = append(patch, host.Object{"id": "agent-default-model", "config": selection(r.Main)})
 	}
-	if files[patchName], err = host.Encode(patch); err != nil {
-		return host.File{}, err
-	}
-	data, err := pack(files)
-	return host.File{Path: filepath.Join(r.Dir, PackageName+"-"+digest(files)+".tgz"), Data: data}, err
+	files[patchName], err = host.Encode(patch)
+	return files, err
 }
 
 // providerBlock is for those who want only the endpoint. It speaks Responses, the

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"outrigger/internal/base/config"
 	"outrigger/internal/host"
 	"outrigger/shells"
 )
@@ -53,6 +54,19 @@ func LastingPlugin(r host.Request) (Plugin, error) {
 	plugin := placed(filepath.Join(r.Dir, "opencode-outrigger"), bundle)
 	plugin.provider = ours
 	return plugin, err
+}
+
+// Package returns the plugin as it is published: for any home, with a program of its own, and
+// with the two models that every server has.
+func Package() (map[string][]byte, error) {
+	auto := host.Model{ID: "auto"}
+	lineup := host.Lineup{Main: auto, Subagent: auto, Small: host.Model{ID: "auto-fast"}, Wait: config.Default().Timeouts.Wait.Duration}
+	plugin, err := LastingPlugin(host.Request{URL: "http://" + config.Default().Listen, Lineup: lineup})
+	files := map[string][]byte{}
+	for _, file := range plugin.Files {
+		files[filepath.Base(file.Path)] = file.Data
+	}
+	return files, err
 }
 
 func pack(r host.Request, attachment host.Object) (map[string][]byte, error) {

@@ -69,12 +69,21 @@ func Protect(r host.Request, dshHome string, launch host.Launch) (host.Launch, e
 	return launch, err
 }
 
+const load = `process.getBuiltinModule("module").createRequire(ctx.baseUrl)`
+
+// PackagedProgram is an expression of dsh's for the program that came with our bundle.
+const PackagedProgram = load + `("` + ownBundle + `/program.cjs")`
+
 // Gate returns the "disabled" field of our bundle's row, which protects a dsh that
 // we did not launch. It is always false. dsh imports all rows at once, and evaluating
 // this field is the only thing that it does for a bundle before any of them can start.
 func Gate(r host.Request) host.Object {
 	quote := func(s string) string { return `"` + string(rawjson.Quote(s)) + `"` }
-	const script = `try { process.getBuiltinModule("module").createRequire(ctx.baseUrl)("%s/conflicts.js").protect(ctx, {binary: %s, home: %s}) } ` +
+	binary := quote(r.Self)
+	if r.Self == "" {
+		binary = PackagedProgram
+	}
+	const script = `try { ` + load + `("%s/conflicts.js").protect(ctx, {binary: %s, home: %s}) } ` +
 		`catch (error) { process.emitWarning("outrigger: dsh's plugins were not checked for conflicts: " + error) } false`
-	return host.Object{"__jsExpr": fmt.Sprintf(script, ownBundle, quote(r.Self), quote(r.Home))}
+	return host.Object{"__jsExpr": fmt.Sprintf(script, ownBundle, binary, quote(r.Home))}
 }
