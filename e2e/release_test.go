@@ -31,6 +31,15 @@ func build(t *testing.T, dir string, words ...string) {
 	}
 }
 
+// lastBodies returns those of a task's request and of its title's, which come in either order.
+func lastBodies(p *scripted.Provider) (text string) {
+	requests := p.Requests()
+	for _, r := range requests[max(0, len(requests)-2):] {
+		text += string(r.Body)
+	}
+	return text
+}
+
 // TestARelease tests what is committed.
 func TestARelease(t *testing.T) {
 	long(t)
@@ -70,7 +79,7 @@ func TestARelease(t *testing.T) {
 			works := func(version string) {
 				t.Helper()
 				wantAnswer(t, w.plainDsh("--profile", "headless", "Why is the hull blue?"), "Ahoy.")
-				wantAll(t, "what dsh sent", string(p.Requests()[len(p.Requests())-1].Body)+string(p.Requests()[len(p.Requests())-2].Body), "The hull is blue by tradition")
+				wantAll(t, "what dsh sent", lastBodies(p), "The hull is blue by tradition")
 				wantAll(t, "the stores", do("memory", "search", "hull")+do("conversation")+do("team")+do("status"), "by tradition", "Greet", "Paint it", "version "+version)
 			}
 			do()
@@ -103,7 +112,7 @@ func TestARelease(t *testing.T) {
 		if wantAnswer(t, o, "Ahoy."); o.stderr != "" {
 			t.Error(o)
 		}
-		wantAll(t, "what dsh sent", fmt.Sprintf("%s", p.Requests()), "outrigger_status")
+		wantAll(t, "what dsh sent", lastBodies(p), "outrigger_status")
 	})
 	t.Run("npm", func(t *testing.T) {
 		_, w := answering(t)

@@ -23,6 +23,7 @@ func (d *Document) Settings() (*Settings, error) {
 	if err := Join(r.mistakes); err != nil {
 		return nil, err
 	}
+	s.Features.obeyMaster()
 	return s, nil
 }
 

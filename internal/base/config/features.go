@@ -4,6 +4,7 @@ import "reflect"
 
 // Features switches parts of the product on and off, with their tools and pages.
 type Features struct {
+	Engineering        bool `toml:"engineering" en:"Engineering: The master switch of checkpoints, the code graph and map, review, memory, the council, verification and the team." zh:"工程功能：检查点、代码图谱与地图、审查、记忆、评议会、验证和团队的总开关。"`
 	Status             bool `toml:"status" en:"Status tool: Agents can ask about routes, cooldowns and spending." zh:"状态工具：智能体可以查询线路、冷却和花费。"`
 	SubagentModels     bool `toml:"subagent_models" en:"Models for subagents: Agents can list the models that a subagent may use." zh:"子智能体模型：智能体可以列出子智能体可用的模型。"`
 	ConflictProtection bool `toml:"conflict_protection" en:"Conflict protection: Keeps dsh starting when two plugins claim one name." zh:"冲突保护：两个插件占用同一名称时，dsh 仍能启动。"`
@@ -39,6 +40,13 @@ func allFeatures() (f Features) {
 		field.SetBool(true)
 	}
 	return f
+}
+
+// obeyMaster switches off what is under the master switch, if that is off.
+func (f *Features) obeyMaster() {
+	for _, on := range []*bool{&f.Checkpoints, &f.Graph, &f.RepoMap, &f.Review, &f.Memory, &f.Council, &f.Verify, &f.Team} {
+		*on = *on && f.Engineering
+	}
 }
 
 // All returns each feature's key, and whether it is on.
