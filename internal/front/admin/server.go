@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"outrigger/internal/front/daemon"
+	"outrigger/internal/front/update"
 	"outrigger/internal/gateway/route"
 )
 

@@ -22,6 +22,7 @@ import (
 	"outrigger/internal/front/daemon"
 	"outrigger/internal/front/mcp"
 	"outrigger/internal/front/shared"
+	"outrigger/internal/front/update"
 )
 
 // grace is how long replies may go on once the server is stopping.
