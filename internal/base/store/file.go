@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -57,4 +59,17 @@ func Replace(path string, data []byte, mode os.FileMode) error {
 		return errors.Join(fmt.Errorf("saving %s: %w", path, err), os.Remove(f.Name()))
 	}
 	return nil
+}
+
+// Room returns why nothing can be written in a folder, as on a full disk, or nil if something can.
+func Room(dir string) error {
+	f, err := os.CreateTemp(dir, ".room")
+	if err == nil {
+		_, err = f.Write(make([]byte, 64<<10))
+		err = cmp.Or(err, f.Close(), os.Remove(f.Name()))
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("nothing can be written in %s (%w): what is stored there is unharmed, so make room and try again", dir, cause.Err)
+	}
+	return err
 }

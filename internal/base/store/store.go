@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -82,7 +83,7 @@ func migrate(ctx context.Context, db *sql.DB, path string, migrations []string) 
 	have, err := version(ctx, db)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%w; if the file is damaged, move it aside and a new one will be made", err)
+		return cmp.Or(Room(filepath.Dir(path)), fmt.Errorf("%w; if the file is damaged, move it aside and a new one will be made", err))
 	case have > len(migrations):
 		return ErrNewer
 	case have == len(migrations):

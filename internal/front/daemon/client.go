@@ -82,6 +82,9 @@ func Find(ctx context.Context, home string) (*Client, error) {
 	return c, nil
 }
 
+// Alive reports whether the server that was found is still the one at its address.
+func (c *Client) Alive(ctx context.Context) bool { return c.verify(ctx) }
+
 // URL returns the server's root, with no final slash.
 func (c *Client) URL() string { return "http://" + c.address }
 

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/mod/semver"
+
+	"outrigger/internal/base/store"
 )
 
 // startPatience bounds a start or a stop. A start is slow only when it migrates a store.
@@ -62,7 +64,7 @@ func start(ctx context.Context, home string, args ...string) (*Client, error) {
 			}
 			output, _ := os.ReadFile(filepath.Join(home, outputFile))
 			reason := strings.TrimPrefix(strings.TrimSpace(string(output)), "outrigger: ")
-			return nil, fmt.Errorf("the server could not start: %s", cmp.Or(reason, fmt.Sprint(cause)))
+			return nil, fmt.Errorf("the server could not start: %s", cmp.Or(reason, fmt.Sprint(cmp.Or(store.Room(home), cause))))
 		case <-timeout:
 			return nil, fmt.Errorf("the server did not answer within %v: run `outrigger serve` to see why", startPatience)
 		case <-ctx.Done():
