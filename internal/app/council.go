@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"outrigger/internal/agent/council"
-	"outrigger/internal/agent/engine"
+	"outrigger/internal/agent/engine/roster"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/conversation"
 	"outrigger/internal/base/hook"
@@ -170,10 +170,8 @@ func (a *App) constitute(ctx context.Context, s Summons, settings config.Council
 		settings.Members = s.Members
 	}
 	pool := council.Pool{Model: a.State().Settings.SecondModel(), Routes: a.freeRoutes(ctx)}
-	if len(settings.Members) == 0 || slices.ContainsFunc(settings.Members, func(m string) bool { e, _ := config.Seat(m); return e != engine.BuiltIn }) {
-		if pool.Engines, err = a.Local.Engines(ctx, s.Caller.Environ()); err != nil {
-			return c, err
-		}
+	if pool.Engines, err = a.Local.candidates(ctx, s.Caller.Environ(), settings.Members); err != nil {
+		return c, err
 	}
 	members, err := pool.Seat(settings)
 	if err != nil {
@@ -186,6 +184,30 @@ func (a *App) constitute(ctx context.Context, s Summons, settings config.Council
 	c = council.New(project.Root, s.Motion, now)
 	c.Conversation, c.Members, c.Quorum, c.CrossExamine = s.Caller.Conversation, members, settings.Quorum, *cmp.Or(s.CrossExamine, &settings.CrossExamine)
 	return c, nil
+}
+
+// candidates says which engines could sit, of those named or else of all. It spares them the
+// handshake of [Local.Engines], which a member's start is about to make anyway.
+func (l *Local) candidates(ctx context.Context, env, members []string) (all []roster.Status, _ error) {
+	engines, err := l.Roster()
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range engines.All() {
+		s := roster.Status{Name: e.Name, Guarded: e.Hosted()}
+		named := slices.ContainsFunc(members, func(m string) bool { name, _ := config.Seat(m); return name == e.Name })
+		if s.Guarded && (named || len(members) == 0) {
+			program, err := engines.Program(e, env, l.Home)
+			if err == nil {
+				_, err = engines.Version(ctx, e, program)
+			}
+			if s.Ready = err == nil; !s.Ready {
+				s.Problem = err.Error()
+			}
+		}
+		all = append(all, s)
+	}
+	return all, nil
 }
 
 // freeRoutes returns those on which an agent can work now at no cost, the likeliest first.
