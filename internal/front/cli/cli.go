@@ -47,6 +47,7 @@ func (p *program) commands() []*cobra.Command {
 			p.tokenCommand(),
 			p.peopleCommand(),
 		p.updateCommand(),
+		p.evalCommand(),
 		p.serveCommand(),
 			p.stopCommand(),
 			p.statusCommand(),
