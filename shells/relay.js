@@ -30,6 +30,7 @@ import { writeFileSync } from "node:fs";
  * @property {string} warning for the user
  *
  * @typedef {{name: string, description: string, schema: Record<string, any>, effect: string}} Tool
+ * @typedef {{text: string, images?: {type: string, data: string}[]}} Result whose images are in base64
  */
 
 const verdicts = ["none", "ask", "deny", "continue"];
@@ -121,16 +122,16 @@ export function listTools(program) {
 }
 
 /**
- * Calls a tool and returns its text. A tool's failure is thrown.
+ * Calls a tool. A tool's failure is thrown.
  * @param {Program} program
  * @param {string} name
  * @param {unknown} input
  * @param {{conversation?: string, folder?: string, signal?: AbortSignal}} caller
- * @returns {Promise<string>}
+ * @returns {Promise<Result>}
  */
-export async function callTool(program, name, input, { conversation = "", folder = "", signal }) {
+export function callTool(program, name, input, { conversation = "", folder = "", signal }) {
   const args = ["tool", "call", name, "-", `--conversation=${conversation}`, `--folder=${folder}`, ...runFlag(program), "--json"];
-  return (await run(program, args, { input: input ?? {}, signal, timeout: 0 })).text;
+  return run(program, args, { input: input ?? {}, signal, timeout: 0 });
 }
 
 /** @param {unknown} error */

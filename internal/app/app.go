@@ -26,6 +26,7 @@ import (
 	"outrigger/internal/gateway/route"
 	"outrigger/internal/gateway/trim"
 	"outrigger/internal/workspace/lsp"
+	"outrigger/internal/workspace/relay"
 )
 
 // Options are fixed for the life of an [App].
@@ -53,6 +54,8 @@ type App struct {
 
 	store           *commons.Valkey // nil unless replicas share one
 	languageServers lsp.Pool
+	mcpServers      lazy[relay.Pool]
+	loans           relay.Loans
 	hiring          sync.Mutex // held while a member of a team is started or stopped
 	jobs            lazy[job.Registry]
 	runs            lazy[run.Manager]
@@ -139,7 +142,7 @@ func (a *App) open() error {
 		Router: a.Router, Providers: a.Providers, Catalog: a.Catalog, Masker: secret.NewMasker(state.Access.MaskKey),
 		Trimmer: trim.New(a.Local.Recall, state.Access.MaskKey), Log: a.Log,
 	})
-	a.closers = append(a.closers, a.Local.Close, a.languageServers.Close, a.watch(),
+	a.closers = append(a.closers, a.Local.Close, a.languageServers.Close, a.mcpServers.closer((*relay.Pool).Close), a.watch(),
 		a.runs.closer((*run.Manager).Shut), a.jobs.closer((*job.Registry).Close))
 
 	if _, err := os.Stat(a.path(jobsFile)); err == nil { // one may have a ticket to take up

@@ -112,8 +112,8 @@ func (l *Local) EnabledTools() (tool.Table, error) {
 		return nil, err
 	}
 	tools := l.Tools().Enabled(settings.Features.On).Behind(l.admit).Behind(l.fenced)
-	if settings.Context.DeferTools {
-		tools = tools.Deferring()
+	if settings.Context.DeferTools || settings.Features.MCPServers && len(settings.Servers) > 0 {
+		tools = tools.Relaying(l.outside(), settings.Context.DeferTools)
 	}
 	return tools, nil
 }

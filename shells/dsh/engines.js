@@ -5,6 +5,7 @@ import { text as readAll } from "node:stream/consumers";
 import { jsonLines } from "../protocol.js";
 import { environment, messageOf, run } from "../relay.js";
 import { canAsk, planning, textOf } from "./hooks.js";
+import { lentTools, runErrand } from "./lend.js";
 
 /**
  * @import { Config, Context } from "./index.js"
@@ -103,13 +104,17 @@ export class Engines {
   }
 
   /** @param {any} request */
-  async *stream({ provider, model, sessionId, messages, signal }) {
+  async *stream({ provider, model, sessionId, messages, tools, signal }) {
     const ctx = this.#ctx;
     const agent = ctx.get("agents").get(sessionId);
     const child = spawn(this.#config.binary, ["engine", "dsh", "turn"], { env: environment(this.#config), windowsHide: true });
     const complaint = Promise.race([new Promise((resolve) => child.on("error", resolve)), readAll(child.stderr)]);
     const send = (/** @type {object} */ value) => child.stdin.write(`${JSON.stringify(value)}\n`);
-    const stop = () => child.stdin.end();
+    const errands = new AbortController();
+    const stop = () => {
+      errands.abort();
+      child.stdin.end();
+    };
     const cards = new Cards(ctx, agent, this.title(provider) ?? "", send);
     child.stdin.on("error", () => {}); // the complaint says why it stopped reading
     signal?.addEventListener("abort", stop);
@@ -118,13 +123,14 @@ export class Engines {
       send({
         conversation: sessionId, folder: agent.session.header.cwd, engine: Engines.of(provider), model: model === ownLogin ? "" : model,
         read_only: Boolean(planning(ctx, agent)) || ctx.get("sandboxPolicy")?.resolve?.({ session: agent.session }).mode === "read-only",
-        can_ask: canAsk(ctx, agent),
+        can_ask: canAsk(ctx, agent), tools: lentTools(tools),
         messages: messages.map((/** @type {any} */ m) => ({ id: m.id, from: m.source.kind, text: textOf(m.content) })),
       });
       const blocks = new Blocks();
       let end;
       for await (const entry of jsonLines(child.stdout)) {
         if (entry.kind === "end") end = entry;
+        if (entry.kind === "errand") void runErrand(ctx, agent, entry.errand, errands.signal).then((result) => send({ errand: entry.errand.id, result }));
         cards.follow(entry);
         yield* blocks.add(entry);
       }

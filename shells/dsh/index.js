@@ -90,7 +90,7 @@ function mountCommand(ctx, config, problems, warn) {
   async function handler({ agent, signal }) {
     const earlier = [...problems].map((text) => `\nEarlier: ${text}`).join("");
     try {
-      const text = await callTool(config, "outrigger_status", {}, { conversation: agent.id, folder: agent.session.header.cwd, signal });
+      const text = (await callTool(config, "outrigger_status", {}, { conversation: agent.id, folder: agent.session.header.cwd, signal })).text;
       return { kind: "success", text: text + earlier };
     } catch (error) {
       return { kind: "error", text: messageOf(error) + earlier };

@@ -5,6 +5,23 @@ import { giveWay } from "./names.js";
 /** @import { Config, Context, Last, Warn } from "./index.js" */
 
 /**
+ * Returns a result's text or, if it has images, its blocks. dsh keeps an image as an attachment.
+ * @param {Context} ctx
+ * @param {import("../relay.js").Result} result
+ */
+async function valueOf(ctx, { text, images }) {
+  if (!images) return text;
+  const blocks = images.map(async ({ type, data }) => {
+    try {
+      return { type: "image", attachment: await ctx.get("attachments").saveImage({ data: Buffer.from(data, "base64"), mediaType: type }) };
+    } catch (error) {
+      return { type: "text", text: `(An image is not shown: ${messageOf(error)})` };
+    }
+  });
+  return [{ type: "text", text }, ...(await Promise.all(blocks))];
+}
+
+/**
  * Returns a function that makes dsh's tools follow `outrigger tool list`. It
  * never fails: without a list, the last one stands.
  * @param {Context} ctx
@@ -24,9 +41,9 @@ export function mountTools(ctx, config, warn, last) {
         name,
         description,
         parameters: schema,
-        output: { schema: { type: "string" }, render: (/** @type {unknown} */ _, /** @type {string} */ text) => [{ type: "text", text }] },
-        execute: (/** @type {unknown} */ input, /** @type {any} */ { agent, signal }) =>
-          callTool(config, name, input, { conversation: agent?.id, folder: agent?.session.header.cwd, signal }),
+        output: { schema: {}, render: (/** @type {unknown} */ _, /** @type {string | object[]} */ value) => (typeof value === "string" ? [{ type: "text", text: value }] : value) },
+        execute: async (/** @type {unknown} */ input, /** @type {any} */ { agent, signal }) =>
+          valueOf(ctx, await callTool(config, name, input, { conversation: agent?.id, folder: agent?.session.header.cwd, signal })),
       });
       removers.set(name, remover);
     } catch (error) {

@@ -137,7 +137,8 @@ export class Sessions {
    * @param {AbortSignal} [signal]
    */
   async call(id, name, input, signal) {
-    return callTool(this.#program, name, input, { ...(await this.#place(id)), signal });
+    const { text, images = [] } = await callTool(this.#program, name, input, { ...(await this.#place(id)), signal });
+    return { text, files: images.map(({ type, data }) => ({ mime: type, url: `data:${type};base64,${data}` })) };
   }
 }
 

@@ -77,8 +77,11 @@ function conversationHooks(sessions, client) {
  */
 function toolHooks(sessions, tools) {
   const native = tools.map(({ name, description }) => {
-    /** @type {(input: unknown, context: {sessionID: string, abort: AbortSignal}) => Promise<string>} */
-    const execute = (input, { sessionID, abort }) => sessions.call(sessionID, name, input, abort);
+    /** @type {(input: unknown, context: {sessionID: string, abort: AbortSignal}) => Promise<unknown>} */
+    const execute = async (input, { sessionID, abort }) => {
+      const { text, files } = await sessions.call(sessionID, name, input, abort);
+      return files.length > 0 ? { output: text, attachments: files.map((file) => ({ type: "file", ...file })) } : text;
+    };
     return [name, { description, args: {}, execute }];
   });
   return {

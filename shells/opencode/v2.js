@@ -51,8 +51,11 @@ async function addTools(sessions, tool) {
   const tools = await sessions.tools();
   await tool.transform((editor) => {
     for (const { name, description, schema } of tools) {
-      /** @type {(input: unknown, context: {sessionID: string, signal: AbortSignal}) => Promise<{content: string}>} */
-      const execute = async (input, { sessionID, signal }) => ({ content: await sessions.call(sessionID, name, input, signal) });
+      /** @type {(input: unknown, context: {sessionID: string, signal: AbortSignal}) => Promise<{content: unknown}>} */
+      const execute = async (input, { sessionID, signal }) => {
+        const { text, files } = await sessions.call(sessionID, name, input, signal);
+        return { content: files.length > 0 ? [{ type: "text", text }, ...files.map(({ mime, url }) => ({ type: "file", mime, uri: url }))] : text };
+      };
       editor.add({ name, description, input: { properties: {}, ...schema }, options: { codemode: false }, execute });
     }
   });

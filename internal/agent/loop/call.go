@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,12 +37,21 @@ type call struct {
 type result struct {
 	text   string
 	failed bool
+	images []tool.Image
 }
 
-func failed(text string) result { return result{text, true} }
+func failed(text string) result { return result{text: text, failed: true} }
 
 func resultPart(id string, r result) llm.Part {
-	return llm.Part{Kind: llm.ResultPart, ID: id, Failed: r.failed, Parts: []llm.Part{textPart(r.text)}}
+	parts := []llm.Part{textPart(r.text)}
+	for _, image := range r.images {
+		parts = append(parts, imagePart(image.Type, base64.StdEncoding.EncodeToString(image.Data)))
+	}
+	return llm.Part{Kind: llm.ResultPart, ID: id, Failed: r.failed, Parts: parts}
+}
+
+func imagePart(media, encoded string) llm.Part {
+	return llm.Part{Kind: llm.ImagePart, Media: media, Text: rawjson.Quote(encoded)}
 }
 
 // offer returns the tools as a request lists them.
@@ -121,8 +131,8 @@ func (l *Loop) guarded(ctx context.Context, t Tool, e hook.Event, notes *[]strin
 	if e.Call.Verb == hook.Write {
 		changes = files.Disk{Root: l.Caller.Folder, Open: true}.Watch(e.Call.Paths[0])
 	}
-	text, err := t.Call(ctx, l.Caller, e.Call.Input)
-	if r = (result{text: cmp.Or(text, "(No output.)")}); err != nil {
+	answer, err := t.Answer(ctx, l.Caller, e.Call.Input)
+	if r = (result{text: cmp.Or(answer.Text, "(No output.)"), images: answer.Images}); err != nil {
 		r = failed(err.Error())
 	}
 	if l.Filter != nil {

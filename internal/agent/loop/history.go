@@ -108,6 +108,12 @@ type (
 		Name   string   `json:"name,omitempty"`
 		Failed bool     `json:"failed,omitzero"`
 		Seal   llm.Text `json:"seal,omitempty"`
+
+		Images []storedImage `json:"images,omitempty"`
+	}
+	storedImage struct {
+		Type string `json:"type"`
+		Data string `json:"data"` // in base64
 	}
 )
 
@@ -117,11 +123,15 @@ var storedKinds = [llm.OpaquePart + 1]string{llm.TextPart: "text", llm.Reasoning
 func Marshal(m llm.Message) ([]byte, error) {
 	stored := storedMessage{Reply: isReply(m)}
 	for _, p := range m.Parts {
+		var images []storedImage
 		if p.Kind == llm.ResultPart {
 			p.Text = p.Parts[0].Text
+			for _, image := range p.Parts[1:] {
+				images = append(images, storedImage{image.Media, image.Text.Plain()})
+			}
 		}
 		if kind := storedKinds[p.Kind]; kind != "" {
-			stored.Parts = append(stored.Parts, storedPart{kind, p.Text.Plain(), p.ID, p.Name, p.Failed, p.Seal.Token(0)})
+			stored.Parts = append(stored.Parts, storedPart{kind, p.Text.Plain(), p.ID, p.Name, p.Failed, p.Seal.Token(0), images})
 		}
 	}
 	return json.Marshal(stored, jsontext.AllowInvalidUTF8(true))
@@ -143,6 +153,9 @@ func Unmarshal(data []byte) (m llm.Message, err error) {
 			return m, fmt.Errorf("a stored message has a part of the unknown kind %q", s.Kind)
 		} else if p.Kind == llm.ResultPart {
 			p = resultPart(s.ID, result{text: s.Text, failed: s.Failed})
+			for _, image := range s.Images {
+				p.Parts = append(p.Parts, imagePart(image.Type, image.Data))
+			}
 		}
 		m.Parts = append(m.Parts, p)
 	}

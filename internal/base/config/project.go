@@ -13,9 +13,10 @@ const ProjectFolder = ".outrigger"
 // Project is a repository's own settings. Of the guards it has a key only for what
 // makes them stricter, so a project has no way to loosen them.
 type Project struct {
-	Version int           `toml:"version"`
-	Guard   ProjectGuard  `toml:"guard"`
-	Verify  ProjectVerify `toml:"verify"`
+	Version int               `toml:"version"`
+	Guard   ProjectGuard      `toml:"guard"`
+	Verify  ProjectVerify     `toml:"verify"`
+	Servers map[string]Server `toml:"servers"`
 }
 
 // ProjectGuard is the part of [Guard] that a project may add to.
@@ -40,6 +41,7 @@ func LoadProject(root string) (*Project, error) {
 		r.checkRules(p.Guard.Rules)
 		r.checkGlobs("credentials", p.Guard.Credentials)
 		r.checkStages(p.Verify.Stages)
+		r.checkProjectServers(p.Servers)
 	}
 	return &p, Join(r.mistakes)
 }

@@ -43,10 +43,11 @@ const (
 
 // A Call is one call of one of the host's tools.
 type Call struct {
-	ID     string
-	Tool   string // in the host's own words
-	Input  jsontext.Value
-	Failed bool
+	ID      string
+	Tool    string // in the host's own words
+	Input   jsontext.Value
+	Failed  bool
+	Relayed bool // Tool is another program's, called through ours
 	Action
 	Impact Impact // at BeforeTool, set by the guard for the steps after it
 }

@@ -91,7 +91,7 @@ func (d *Decision) merge(other Decision) {
 
 // settle does what needs the store. An ordinary tool call does not.
 func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
-	ours := e.Kind == BeforeTool && e.Call.ID != "" && strings.Contains(e.Call.Tool, tool.Prefix)
+	ours := e.Kind == BeforeTool && e.Call.ID != "" && (e.Call.Relayed || strings.Contains(e.Call.Tool, tool.Prefix))
 	if e.Kind == AfterTool && d.Changed == "" && !d.Answered || e.Kind == BeforeTool && d.Verdict != Ask && !ours {
 		return nil
 	}

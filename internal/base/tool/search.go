@@ -20,7 +20,9 @@ func search(all []Listing, query string) (string, error) {
 	switch form {
 	case "list", "":
 		prefix := short(rest)
-		return names(slices.DeleteFunc(all, func(l Listing) bool { return prefix != "all" && !strings.HasPrefix(short(l.Name), prefix) })), nil
+		return names(slices.DeleteFunc(all, func(l Listing) bool {
+			return prefix != "all" && !strings.HasPrefix(short(l.Name), prefix) && !strings.HasPrefix(short(l.Name), OutsidePrefix+prefix)
+		})), nil
 	case "select":
 		var chosen []Listing
 		for name := range strings.SplitSeq(rest, ",") {
@@ -56,6 +58,8 @@ func schemas(found []Listing, most int) (string, error) {
 		schema, err := json.Marshal(l.Schema)
 		if err != nil {
 			return "", err
+		} else if l.Raw != nil {
+			schema = l.Raw
 		}
 		fmt.Fprintf(&b, "%s (%s): %s\n%s\n\n", l.Name, l.Effect, l.Description, schema)
 	}

@@ -29,6 +29,7 @@ const (
 	Records Effect = "records" // changes only Outrigger's own state
 	Writes  Effect = "writes"  // changes the workspace
 	Runs    Effect = "runs"    // runs commands
+	Unknown Effect = "unknown" // it is another program's
 )
 
 // A Caller says where a call comes from. Any field may be unknown.
@@ -117,6 +118,7 @@ type Listing struct {
 	Description string             `json:"description"`
 	Schema      *jsonschema.Schema `json:"schema"`
 	Effect      Effect             `json:"effect"`
+	Raw         jsontext.Value     `json:"-"` // in place of Schema, as another program wrote it
 }
 
 // Listing returns t as a model sees it.

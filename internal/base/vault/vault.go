@@ -50,6 +50,7 @@ type Contents struct {
 	Access    Access                  `json:"access"`
 	Providers map[string][]Credential `json:"providers"`
 	Plans     map[string]Plan         `json:"plans,omitzero"`
+	Servers   map[string]Server       `json:"servers,omitempty"`
 }
 
 // A Plan is what the user said of their plan at a provider, and of which keys.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,7 @@ import (
 	"outrigger/internal/agent/run"
 	"outrigger/internal/app"
 	"outrigger/internal/host/dsh"
+	"outrigger/internal/workspace/relay"
 )
 
 // engineDshCommand is for the bundle in dsh. These are commands, which an agent may not run,
@@ -48,28 +50,55 @@ func (p *program) dshTurn(ctx context.Context, l *app.Local) error {
 	owned, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	go l.AwaitRun(owned, at) //nolint:errcheck // the transcript has the outcome
+	var printing sync.Mutex
+	output := jsontext.NewEncoder(p.stdout, jsontext.AllowInvalidUTF8(true))
+	emit := func(line any) error {
+		printing.Lock()
+		defer printing.Unlock()
+		return json.MarshalEncode(output, line)
+	}
+	err = l.Lend(owned, at.ID, turn.Tools, func(errand relay.Errand) {
+		_ = emit(map[string]any{"kind": "errand", "errand": errand}) // if nobody is reading, the turn ends
+	})
+	if err != nil {
+		return err
+	}
 	go func(id string) {
 		defer interrupt()
-		var answer struct {
-			Question string `json:"question"`
-			Yes      bool   `json:"yes"`
-		}
-		for json.UnmarshalDecode(input, &answer) == nil {
-			_ = l.Answer(ctx, id, answer.Question, answer.Yes) // it may have been answered in the console
-		}
+		passAnswers(ctx, l, id, input)
 		if owned.Err() == nil {
 			_, _ = l.StopRun(ctx, id) // in case the waiting had not begun
 		}
 	}(at.ID)
-	for output := jsontext.NewEncoder(p.stdout, jsontext.AllowInvalidUTF8(true)); ; {
+	for {
 		update, err := l.WatchRun(ctx, at)
 		if err != nil || len(update.Entries) == 0 && update.Info.State != run.Running {
 			return err
 		}
 		for _, e := range update.Entries {
-			if at.After = e.N; json.MarshalEncode(output, e) != nil || e.Kind == run.End {
+			if at.After = e.N; emit(e) != nil || e.Kind == run.End {
 				return nil // or nobody is reading
 			}
+		}
+	}
+}
+
+// passAnswers reads the user's answers to questions and dsh's to errands, until the input ends.
+func passAnswers(ctx context.Context, l *app.Local, id string, input *jsontext.Decoder) {
+	for {
+		var answer struct {
+			Question string       `json:"question"`
+			Yes      bool         `json:"yes"`
+			Errand   string       `json:"errand"`
+			Result   relay.Result `json:"result"`
+		}
+		switch {
+		case json.UnmarshalDecode(input, &answer) != nil:
+			return
+		case answer.Errand != "":
+			_ = l.AnswerErrand(ctx, answer.Errand, answer.Result) // without the server, the turn ends too
+		default:
+			_ = l.Answer(ctx, id, answer.Question, answer.Yes) // it may have been answered in the console
 		}
 	}
 }

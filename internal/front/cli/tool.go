@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -13,6 +15,7 @@ import (
 	"outrigger/internal/app"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/tool"
+	"outrigger/internal/front/daemon"
 	"outrigger/internal/front/mcp"
 )
 
@@ -64,12 +67,15 @@ func (p *program) toolCallCommand() *cobra.Command {
 					return err
 				}
 			}
-			text, err := t.Call(cmd.Context(), caller, jsontext.Value(strings.TrimPrefix(string(input), "\uFEFF")))
+			result, err := t.Answer(cmd.Context(), caller, jsontext.Value(strings.TrimPrefix(string(input), "\uFEFF")))
 			if err != nil {
 				return err
 			}
-			return p.print(map[string]string{"text": text}, func(w io.Writer) {
-				p.writeExact(w, strings.TrimSuffix(text, "\n")+"\n")
+			return p.print(result, func(w io.Writer) {
+				p.writeExact(w, strings.TrimSuffix(result.Text, "\n")+"\n")
+				if len(result.Images) > 0 {
+					p.notef("The result has images too, which --json prints.")
+				}
 			})
 		}),
 	}
@@ -124,6 +130,7 @@ func (p *program) mcpCommand() *cobra.Command {
 				}
 				return settings, nil
 			}
+			l.Ask = p.lastingAsk()
 			folder, _ := os.Getwd() // without one, a tool that needs a folder says so
 			return mcp.New(mcp.Options{Version: p.version, Folder: folder, Run: run, Local: l, Tools: l.EnabledTools}).Stdio(cmd.Context(), p.stdin, p.stdout)
 		}),
@@ -131,4 +138,20 @@ func (p *program) mcpCommand() *cobra.Command {
 	runFlag(cmd, &run)
 	homeFlag(cmd)
 	return cmd
+}
+
+// lastingAsk is [program.ask] for a process that asks often: it keeps its connection, and
+// hands its variables over once for each server.
+func (p *program) lastingAsk() func(ctx context.Context, op string, in, out any) error {
+	var kept atomic.Pointer[daemon.Client]
+	return func(ctx context.Context, op string, in, out any) (err error) {
+		client := kept.Load()
+		if client == nil || !client.Alive(ctx) {
+			if client, err = p.server(ctx); err != nil {
+				return err
+			}
+			kept.Store(client)
+		}
+		return client.Call(ctx, op, in, out)
+	}
 }

@@ -68,6 +68,7 @@ func New(life context.Context, a *app.App, service *admin.Service) *Console {
 		c.councilPage(),
 		c.teamPage(),
 		c.serversPage(),
+		c.communityPage(),
 		c.skillsPage(),
 		c.mediaPage(),
 		c.settingsPage(),

@@ -106,19 +106,23 @@ func (s *Server) refresh() {
 
 // call looks the tool up afresh, so that it runs under the settings now in force.
 func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-	var text string
+	var result tool.Result
 	var t tool.Tool
 	tools, err := s.Tools()
 	if err == nil {
 		t, err = tools.Find(req.Params.Name)
 	}
 	if err == nil {
-		text, err = t.Call(ctx, s.caller(ctx, req.Params.Meta), jsontext.Value(req.Params.Arguments))
+		result, err = t.Answer(ctx, s.caller(ctx, req.Params.Meta), jsontext.Value(req.Params.Arguments))
 	}
 	if err != nil {
-		text = err.Error()
+		result.Text = err.Error()
 	}
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: err != nil}, nil
+	content := []sdk.Content{&sdk.TextContent{Text: result.Text}}
+	for _, image := range result.Images {
+		content = append(content, &sdk.ImageContent{MIMEType: image.Type, Data: image.Data})
+	}
+	return &sdk.CallToolResult{Content: content, IsError: err != nil}, nil
 }
 
 // caller finds out whose call this is. If that fails, the tool runs without knowing.

@@ -14,6 +14,7 @@ import (
 	"outrigger/internal/agent/run"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/store"
+	"outrigger/internal/workspace/relay"
 )
 
 const (
@@ -24,13 +25,14 @@ const (
 
 // A Turn is one of a dsh conversation's, for which the user has picked an engine.
 type Turn struct {
-	Conversation string    `json:"conversation"`
-	Folder       string    `json:"folder"`
-	Engine       string    `json:"engine"`
-	Model        string    `json:"model"` // empty is the engine's own sign-in
-	ReadOnly     bool      `json:"read_only"`
-	CanAsk       bool      `json:"can_ask"`
-	Messages     []Message `json:"messages"`
+	Conversation string       `json:"conversation"`
+	Folder       string       `json:"folder"`
+	Engine       string       `json:"engine"`
+	Model        string       `json:"model"` // empty is the engine's own sign-in
+	ReadOnly     bool         `json:"read_only"`
+	CanAsk       bool         `json:"can_ask"`
+	Messages     []Message    `json:"messages"`
+	Tools        []relay.Tool `json:"tools"` // those of other plugins, which dsh lends
 }
 
 // A Message is one of dsh's.

@@ -24,6 +24,19 @@ type Profile struct {
 	Name     string
 	Overlays []string // the files given with --patch
 	Program  string   // the path of dsh, beside which its own bundles lie; may be empty
+
+	Candidate Bundle // one that is taken to be installed, though it is not
+}
+
+// A Bundle is a package, unpacked in a folder.
+type Bundle struct{ Name, Dir string }
+
+// find is [findPackage], but for the candidate.
+func (p Profile) find(name string, anchors ...string) string {
+	if name == p.Candidate.Name {
+		return p.Candidate.Dir
+	}
+	return findPackage(name, anchors...)
 }
 
 // Named returns a profile of the dsh that is on the PATH.
@@ -112,9 +125,12 @@ func (p Profile) entries() ([]entry, []Conflict, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if p.Candidate.Name != "" && !slices.Contains(bundles, p.Candidate.Name) {
+		bundles = append(bundles, p.Candidate.Name)
+	}
 	var t tree
 	for _, name := range bundles {
-		dir := findPackage(name, p.installation(), p.dir())
+		dir := p.find(name, p.installation(), p.dir())
 		if dir == "" {
 			return nil, nil, fmt.Errorf("the bundle %q was not found: run `dsh plugin --profile %s install`, and boot dsh once", name, p.Name)
 		}

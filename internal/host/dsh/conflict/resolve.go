@@ -123,7 +123,7 @@ func (p Profile) locatePackage(module string) (location, error) {
 	}
 	name := strings.Join(parts[:length], "/")
 	subpath := "." + module[len(name):]
-	root := findPackage(name, p.dir(), p.installation())
+	root := p.find(name, p.dir(), p.installation())
 	if root == "" {
 		return location{}, errors.New("its package is not installed")
 	}
