@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 
 // The test binary is the helper too, and the program behind the wall.
 func TestMain(m *testing.M) {
-	args := append(os.Args, "")
+	args := append(slices.Clone(os.Args), "")
 	if wall, ok := strings.CutPrefix(args[1], "--wall="); ok {
 		if cutoff.Enter(cutoff.Wall(wall), os.Args[4:]) != nil {
 			os.Exit(cutoff.NotRun)

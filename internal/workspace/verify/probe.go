@@ -32,11 +32,12 @@ func (p Probe) check() ([]string, error) {
 		return nil, errors.New("it has no rationale, which must name the breakage that it would catch")
 	}
 	argv, err := words(p.Command)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if shell.Among(shell.Program(argv[0]), "true false echo printf sleep pwd date exit :") {
+	case shell.Among(shell.Program(argv[0]), "true false echo printf sleep pwd date exit :"):
 		return nil, errors.New("its result cannot depend on the change")
-	} else if handsToShell(argv) {
+	case handsToShell(argv):
 		return nil, errors.New("it hands a command line to a shell: name the program, or a script in the project")
 	}
 	line := shell.Parse(p.Command, shell.Start{})
@@ -131,7 +132,7 @@ func words(command string) ([]string, error) {
 				text.WriteString(unescaped(bare.Value))
 				continue
 			}
-			quoted, err := expand.Literal(nil, &syntax.Word{Parts: []syntax.WordPart{part}})
+			quoted, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{part}}) // a nil config is shared, and written to
 			if err != nil {
 				return nil, err
 			}

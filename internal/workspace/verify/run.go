@@ -126,11 +126,12 @@ func (s *session) probe(ctx context.Context, dir string, p Probe) Evidence {
 	if err == nil {
 		err = s.Object(dir, p.Command)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return Evidence{Status: Refused, Why: redact(err.Error())}
-	} else if s.left <= 0 {
+	case s.left <= 0:
 		return Evidence{Status: Skipped, Why: "the probes before it used all the time"}
-	} else if s.wall == "" {
+	case s.wall == "":
 		s.wall = cutoff.Strongest(ctx, s.Helper)
 	}
 	s.Progress("probe: " + redact(p.Command))
