@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os/exec"
 	"path"
@@ -164,12 +163,16 @@ func (s *session) execute(ctx context.Context, dir string, argv []string, limit 
 	if err != nil {
 		return Evidence{Status: Unavailable, Why: argv[0] + " is not installed, or cannot be run"}, ""
 	}
-	limited, cancel := context.WithTimeout(ctx, limit)
+	limited, cancel := context.WithCancel(ctx)
 	env := append(slices.Clone(s.Env), "CI=1", "NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=1", "PWD="+dir)
 	cmd, output, began := command(limited, env, append([]string{program}, argv[1:]...)...), &process.Excerpt{Head: 1 << 20, Tail: 1 << 20}, time.Now()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	err = cmd.Run()
-	late := errors.Is(limited.Err(), context.DeadlineExceeded)
+	late := false
+	if err = cmd.Start(); err == nil {
+		timer := time.AfterFunc(limit, cancel)
+		err = cmd.Wait()
+		late = !timer.Stop()
+	}
 	cancel()
 	shown := &process.Excerpt{Head: 2 << 10, Tail: 4 << 10}
 	fmt.Fprint(shown, redact(output.String()))
