@@ -32,7 +32,7 @@ func tree(ctx context.Context, path string, args []string) *exec.Cmd {
 	if err != nil {
 		return &exec.Cmd{Path: path, Err: err}
 	}
-	context.AfterFunc(ctx, func() { _, _ = ours.Close(), theirs.Close() })
+	context.AfterFunc(ctx, func() { _ = ours.Close() }) // theirs goes with cmd: Start may be using it at that moment
 	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", warden, "OUTRIGGER_TREE_" + rand.Text(), path}, args...)...)
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirs}, &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return nil } // the warden does it

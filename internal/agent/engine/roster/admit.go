@@ -89,28 +89,20 @@ func (r Roster) Version(ctx context.Context, e Engine, p peer.Program) (string, 
 	ctx, cancel := context.WithTimeout(ctx, p.Patience)
 	defer cancel()
 	cmd := process.Command(ctx, p.Env, p.Command[0], slices.Concat(p.Command[1:], []string{"--version"})...)
-	said := make(head, 0, 4<<10)
+	said := process.Excerpt{Head: 4 << 10}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.Folder, &said, &said
 	err := cmd.Run()
-	version := regexp.MustCompile(`\d+\.\d+\.\d+(-[\w.]+)?`).FindString(string(said))
+	version := regexp.MustCompile(`\d+\.\d+\.\d+(-[\w.]+)?`).FindString(said.String())
 	switch {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("`%s --version` did not end: %w", p.Command[0], ctx.Err())
 	case err != nil || version == "":
-		return "", fmt.Errorf("`%s --version` gave no version (%w) but %.300q: %s", p.Command[0], cmp.Or(err, errors.New("exit status 0")), string(said), e.Install)
+		return "", fmt.Errorf("`%s --version` gave no version (%w) but %.300q: %s", p.Command[0], cmp.Or(err, errors.New("exit status 0")), said.String(), e.Install)
 	case semver.Compare("v"+version, "v"+e.Oldest) < 0:
 		return "", fmt.Errorf("%s %s is older than %s: update it, or %s", e.Title, version, e.Oldest, e.Install)
 	}
 	r.remember(e, record{Stamp: found.Stamp, Until: time.Now().Add(admittedFor), Version: version})
 	return version, nil
-}
-
-// A head keeps as much as it has room for.
-type head []byte
-
-func (h *head) Write(text []byte) (int, error) {
-	*h = append(*h, text[:min(len(text), cap(*h)-len(*h))]...)
-	return len(text), nil
 }
 
 // A Survey is how to look at the engines.
