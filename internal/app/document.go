@@ -1,3 +1,50 @@
 package app
 
-func (l *Local) documentFeature() feature { return feature{} }
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"outrigger/internal/base/hook"
+	"outrigger/internal/base/policy"
+	"outrigger/internal/base/tool"
+	"outrigger/internal/workspace/document"
+	"outrigger/internal/workspace/files"
+)
+
+func (l *Local) documentFeature() feature {
+	return feature{tools: tool.Table{tool.Declare(tool.Tool{
+		Name: "read_document", Effect: tool.Reads, Rare: true, Feature: "documents",
+		Description: "Read a PDF, Word (docx), Excel (xlsx), PowerPoint (pptx), notebook (ipynb) or HTML file as text, some pages at a time.",
+	}, l.documentTool)}}
+}
+
+type documentInput struct {
+	Path string `json:"path"`
+	Page int    `json:"page,omitempty" jsonschema:"the first page, from 1"`
+}
+
+func (l *Local) documentTool(ctx context.Context, caller tool.Caller, in documentInput) (string, error) {
+	if caller.Folder == "" && !filepath.IsAbs(in.Path) {
+		return "", errors.New("the project's folder is not known: give an absolute path")
+	}
+	e, err := l.ReadDocument(ctx, caller.Folder, in.Path, in.Page, false)
+	if err != nil {
+		return "", err
+	}
+	return e.Text + "\n" + e.Footer(), nil
+}
+
+// ReadDocument reads from a page on, as much as fits a tool's result or else the whole. It
+// refuses what the guard would keep an agent from reading.
+func (l *Local) ReadDocument(ctx context.Context, folder, path string, page int, whole bool) (document.Excerpt, error) {
+	g, err := l.Guard(folder)
+	if err != nil {
+		return document.Excerpt{}, err
+	}
+	path = files.Disk{Root: folder}.Locate(path)
+	if j := g.Judge(folder, hook.Action{Verb: hook.Read, Paths: []string{path}}); j.Decision != policy.Allow {
+		return document.Excerpt{}, errors.New(j.Why)
+	}
+	return document.Reader{Cache: filepath.Join(l.Home, "cache", "pdf"), Whole: whole}.Read(ctx, path, page)
+}

@@ -17,6 +17,7 @@ import (
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/process"
 	"outrigger/internal/host"
+	"outrigger/internal/workspace/skill"
 	"outrigger/shells"
 )
 
@@ -94,6 +95,11 @@ func (a *App) startEngine(ctx context.Context, spec engine.Spec, client engine.C
 	}
 	if err != nil {
 		return nil, err
+	}
+	if offer, err := a.Local.OfferSkills(spec.Folder); err != nil {
+		client.Emit(engine.Event{Kind: engine.Notice, Text: "Skills are left out: " + err.Error()})
+	} else if offer.Dir != "" {
+		r.Skills, program.Skills = offer.Dir, filepath.Join(offer.Dir, skill.Within)
 	}
 	release, err := equip(ctx, engines, e, &program, r, client.Emit)
 	if err != nil {

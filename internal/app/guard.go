@@ -14,6 +14,7 @@ import (
 	"outrigger/internal/base/tool"
 	"outrigger/internal/workspace/guard"
 	"outrigger/internal/workspace/shield"
+	"outrigger/internal/workspace/skill"
 )
 
 func (l *Local) guardFeature() feature {
@@ -132,9 +133,9 @@ func (l *Local) Shielded(folder string) (func(path string) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	home := filepath.ToSlash(g.Home) + "/"
+	home, offered := filepath.ToSlash(g.Home)+"/", filepath.ToSlash(skill.Offered(g.Home))+"/"
 	return func(path string) bool {
-		return strings.HasPrefix(path, home) || g.Credential != nil && g.Credential(path)
+		return strings.HasPrefix(path, home) && !strings.HasPrefix(filepath.ToSlash(filepath.Clean(path)), offered) || g.Credential != nil && g.Credential(path)
 	}, nil
 }
 

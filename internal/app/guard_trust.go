@@ -13,12 +13,13 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/trust"
+	"outrigger/internal/workspace/skill"
 	"outrigger/internal/workspace/tree"
 )
 
 // gated is whatever a project can configure, from its top. A feature that reads
 // such a file lists it here, and asks [Local.Trusted] first.
-var gated = []string{config.ProjectFolder + "/config.toml", ownPersonas, foreignPersonas, team.OwnRoles, team.ForeignRoles}
+var gated = []string{config.ProjectFolder + "/config.toml", ownPersonas, foreignPersonas, team.OwnRoles, team.ForeignRoles, skill.ProjectFolder, config.ProjectChains}
 
 // Trusted reports whether the user trusts the project that folder is in. Until they
 // do, nothing that it configures may be opened.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"outrigger/internal/agent/run"
+	"outrigger/internal/base/hook"
 	"outrigger/internal/base/llm"
 )
 
@@ -59,6 +60,9 @@ type Host struct {
 	ModelPrefix string
 	// OwnErrors is in an edit's result when its own language servers have reported.
 	OwnErrors string
+	// HasSkills reports whether a conversation was handed our skills in the host's own way.
+	// Any other hears of them through its hooks. It may be nil.
+	HasSkills func(*hook.Event) bool
 }
 
 // A Request says what to attach to a host.
@@ -75,6 +79,8 @@ type Request struct {
 
 	// Run is our id for the conversation, if we run it on the host as an engine.
 	Run string
+	// Skills is the folder of the skills on offer, or empty if there are none.
+	Skills string
 
 	Lineup
 	Chosen bool // the user named Main, so it beats a resumed conversation's model

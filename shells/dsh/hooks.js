@@ -79,7 +79,7 @@ function watchTools(ctx, decide) {
 
   /** @type {(exec: any, result: any, next: Next) => Promise<unknown>} */
   async function after(exec, result, next) {
-    const { context } = await decide(exec.agent, { event: "after-tool", ...call(exec), text: textOf(result.content), failed: result.isError }, exec.signal);
+    const { context } = await decide(exec.agent, { event: "after-tool", ...call(exec), text: textOf(result.content), failed: result.isError || Boolean(result.value?.exitCode) }, exec.signal);
     const theirs = await next();
     return context ? { ...theirs, additionalContexts: [...(theirs.additionalContexts ?? []), message(context)] } : theirs;
   }

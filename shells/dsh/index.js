@@ -10,6 +10,7 @@ import { afterBoot, giveWay } from "./names.js";
 import { Picker } from "./picker.js";
 import { mountStart, mountSubagents } from "./selection.js";
 import { Server } from "./server.js";
+import { mountSkills } from "./skills.js";
 import { mountTools } from "./tools.js";
 
 /**
@@ -65,6 +66,7 @@ export async function apply(ctx, given) {
     () => last(() => mountConsole(ctx, config, warn)),
     () => last(() => mountDeletion(ctx, config, warn)),
     () => void ctx.inject(["agentPresets"], () => void run(config, ["engine", "dsh", "presets", "--json"]).catch(warn)),
+    () => mountSkills(ctx, config, warn),
     syncTools,
   ];
   if (config.models) {

@@ -24,7 +24,7 @@ const longestGuide = 32 << 10
 // SystemPrompt adds to the instructions where the work is, and the guides that a project
 // has for agents. The folder is a slash path within the view.
 func SystemPrompt(view files.View, folder string, spec engine.Spec) string {
-	parts := []string{Instructions + fmt.Sprintf("\nThe working folder is %s, on %s. The shell is %s.", spec.Folder, runtime.GOOS, shellIn(spec.Env)[0])}
+	parts := []string{Instructions + fmt.Sprintf("\nThe working folder is %s, on %s. The shell is %s.", spec.Folder, runtime.GOOS, ShellIn(spec.Env)[0])}
 	dir := ""
 	for step := range strings.SplitSeq(strings.TrimSuffix("./"+folder, "/"), "/") {
 		dir = path.Join(dir, step)

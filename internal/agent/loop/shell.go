@@ -30,7 +30,7 @@ func runCommand(ctx context.Context, caller tool.Caller, in command) (string, er
 	defer cancel()
 	env := append([]string{}, caller.Environ()...)
 	env = append(env, "PWD="+caller.Folder, "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
-	words := append(shellIn(env), in.Command)
+	words := append(ShellIn(env), in.Command)
 	cmd := process.Command(limited, env, words[0], words[1:]...)
 	output := process.Excerpt{Head: 12 << 10, Tail: 36 << 10}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = caller.Folder, &output, &output
@@ -54,8 +54,8 @@ func ended(output, how string) error {
 	return errors.New(strings.TrimPrefix(output+"\n["+how+"]", "\n"))
 }
 
-// shellIn returns the words that come before a command line.
-func shellIn(env []string) []string {
+// ShellIn returns the words that come before a command line.
+func ShellIn(env []string) []string {
 	if powerShell {
 		return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command"}
 	} else if _, err := process.Find(env, "bash"); err == nil {

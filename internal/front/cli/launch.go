@@ -57,7 +57,7 @@ func (p *program) launch(ctx context.Context, h host.Host, choice app.Choice, ow
 	if err != nil {
 		return err
 	}
-	request.Args = args
+	request.Args, request.Skills = args, p.offeredSkills()
 	launch, err := h.Attach(request)
 	if err != nil {
 		return err

@@ -53,6 +53,7 @@ func Examine(ctx context.Context, local *app.Local, server func(context.Context)
 	x.hosts(ctx)
 	x.engines(ctx)
 	x.conflicts(ctx)
+	x.skills()
 	return x.findings
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"outrigger/internal/base/hook"
 	"outrigger/internal/host"
 )
 
@@ -17,9 +18,13 @@ func Host() host.Host {
 		Command: "claude", Title: "Claude Code", Install: "npm install -g @anthropic-ai/claude-code", Tested: []string{"2.1.358"},
 		Attach: attach, Connect: connect, Hooks: dialect(), Guarded: guarded, PlanFiles: "**/plans/*.md",
 		ModelPrefix: host.ClaudePrefix,
+		HasSkills:   func(*hook.Event) bool { return os.Getenv(skillsVariable) != "" },
 		CallMeta:    "claudecode/toolUseId", // the session's id in the server's environment goes stale after /clear
 	}
 }
+
+// skillsVariable tells our hooks that this Claude Code was launched with our skills.
+const skillsVariable = "OUTRIGGER_CLAUDE_SKILLS"
 
 // attach passes our variables twice. The "env" of a user's settings beats the
 // process's environment, and only --settings beats that. Those settings hold the
@@ -52,6 +57,9 @@ func attach(r host.Request) (host.Launch, error) {
 	}
 	if !r.OwnLogin {
 		maps.Copy(env, host.Direct(r.URL, r.Getenv))
+	}
+	if r.Skills != "" { // it loads the skills of an added folder, and reads there without asking
+		env[skillsVariable], args = r.Skills, append([]string{"--add-dir=" + r.Skills}, args...)
 	}
 	file := r.JSONFile("claude", data)
 	// Without the "=", --mcp-config would take the user's prompt for another file.

@@ -19,7 +19,8 @@ func Host() host.Host {
 	return host.Host{
 		Command: "codex", Title: "Codex", Install: "npm install -g @openai/codex", Tested: []string{"0.177.4"},
 		Attach: attach, Connect: connect, Hooks: style().Dialect(), Guarded: guarded, ConversationMeta: "threadId",
-		Prompt: instructions,
+		Prompt:    instructions,
+		HasSkills: func(e *hook.Event) bool { return e.Run != "" }, // only its app server takes more roots
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"outrigger/internal/base/hook"
 	"outrigger/internal/host"
 	"outrigger/internal/host/dsh/conflict"
 )
@@ -16,6 +17,7 @@ func Host() host.Host {
 	return host.Host{
 		Command: "dsh", Title: "DeepSeek Harness", Install: "npm install -g @deepseek-ai/dsh", Tested: []string{"0.1.0-rc.8"},
 		Attach: attach, Connect: connect, Hooks: host.ShellDialect(actionOf), Guarded: guarded,
+		HasSkills: func(*hook.Event) bool { return true }, // the bundle is a provider of them
 	}
 }
 

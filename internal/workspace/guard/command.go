@@ -43,7 +43,7 @@ func (t *trial) command(c *shell.Command, effect policy.Effect) {
 			continue
 		}
 		for _, path := range pathsIn(a.Value) {
-			note(path, u, exposures[i])
+			note(path, t.skillUse(c, path, u), exposures[i])
 		}
 	}
 	for _, place := range t.searched(c) {

@@ -54,6 +54,13 @@ func (t *trial) switches(path, written, resolved string, u use) policy.Finding {
 		return slices.ContainsFunc(protected, func(p string) bool { return under(places[0], p) || under(places[1], p) })
 	}
 	switch {
+	case within(t.home...) && t.offered(places) && u != writes:
+		if u <= searches {
+			return policy.Finding{}
+		}
+		return ask(ownFolder, "This command may change "+path+", which is part of a skill. Copy it into the project first.")
+	case within(t.home...) && t.offered(places):
+		return forbid(ownFolder, path+" is part of a skill, which only the user may change.")
 	case within(t.home...):
 		return forbid(ownFolder, path+" is in Outrigger's own folder, which holds keys and settings that only the user may read or change.")
 	case u == searches && under(t.home[1], places[1]):
@@ -108,7 +115,7 @@ var forAgents = []string{
 	"review", "memory search", "memory show", "engine list", "persona", "jobs list", "jobs output",
 	"advisor status", "advisor notes", "advisor ask", "inspect",
 	"team board", "team show", "team roles", "worktree list", "worktree status", "council list", "council show",
-	"server list", "skill list", "skill show", "document", "schedule", "chain list",
+	"server list", "skill list", "skill show", "skill map", "skill audit", "document", "schedule", "chain list", "chain log",
 }
 
 // ours judges one of our own commands, and returns its effect.
@@ -129,6 +136,9 @@ func (t *trial) ours(c *shell.Command) policy.Effect {
 		t.Tighten(forbid(personOnly, "Only the user may run this outrigger command, since it can change settings, keys or approvals. Ask them to run it in their own terminal.").About(c))
 		return policy.Changes
 	case line == "tool call " || line == "tool " && slices.Contains(words, "call"):
+		if slices.ContainsFunc(words, func(w string) bool { return strings.HasSuffix(w, tool.CallName) }) { // it would skip the question about its target
+			t.Tighten(ask(personOnly, "This can call an MCP server's tool with the user's credentials. Call "+tool.Prefix+tool.CallName+" as a tool instead.").About(c))
+		}
 		if len(args) < 3 || line == "tool " || t.Tools == nil {
 			return policy.Changes
 		}

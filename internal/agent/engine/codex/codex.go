@@ -59,6 +59,11 @@ func Start(ctx context.Context, program peer.Program, spec engine.Spec, client e
 		} else if err := s.confirm(ctx, spec.Run); err != nil {
 			return err
 		}
+		if program.Skills != "" {
+			if err := s.Call(ctx, "skills/extraRoots/set", peer.Object{"extraRoots": []string{program.Skills}}, nil); err != nil {
+				client.Emit(engine.Event{Kind: engine.Notice, Text: "Codex did not take Outrigger's skills: " + err.Error()})
+			}
+		}
 		return s.open(ctx, spec)
 	})
 	if err != nil {

@@ -42,6 +42,8 @@ type Program struct {
 	Hooked func(context.Context) error
 	// Tools is the command of an MCP server, for a program that has our tools in no other way.
 	Tools []string
+	// Skills is a folder of skills, for a program that is told of them by its driver.
+	Skills string
 }
 
 // A Greeting is what a program says of itself.
