@@ -82,6 +82,12 @@ func (d *Document) SetServer(name string, s Server) error {
 			continue
 		} else if length, ok := value.(Duration); ok {
 			value = length.String()
+		} else if texts, ok := value.(map[string]string); ok {
+			table := map[string]any{}
+			for key, text := range texts {
+				table[key] = text
+			}
+			value = table
 		}
 		if err := d.Set(value, "servers", name, declared.Tag.Get("toml")); err != nil {
 			return err

@@ -18,11 +18,13 @@ import (
 
 	"outrigger/internal/front/daemon"
 	"outrigger/internal/scripted"
+	"outrigger/internal/workspace/relay/relaytest"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"outrigger":       func() { os.Exit(Main("1.2.0")) },
+		"mcp-fixture":     func() { relaytest.Main(os.Args[1:]) },
 		"older-outrigger": func() { os.Exit(Main("1.1.9")) },
 	})
 }

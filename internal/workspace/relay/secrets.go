@@ -64,7 +64,8 @@ func Conceal(s config.Server) (config.Server, map[string]string) {
 		case onlyNames(word) || filepath.IsAbs(word) || joined && (onlyNames(value) || filepath.IsAbs(value)):
 		case joined && secretive().MatchString(name) && !strings.ContainsAny(name, ": "):
 			s.Command[i] = name + "=" + hide(strings.TrimLeft(name, "-"), value)
-		case secretive().MatchString(flag) && !strings.HasPrefix(word, "-"), header != word && secretive().MatchString(header) && !onlyNames(word[len(header)+1:]),
+		case secretive().MatchString(flag) && !strings.HasPrefix(word, "-"),
+			header != word && secretive().MatchString(header) && !strings.Contains(header, "/") && !onlyNames(word[len(header)+1:]),
 			len(secret.Find(word)) > 0, privateAddress(word), joined && privateAddress(value):
 			s.Command[i] = hide(fmt.Sprint("argument", i), word)
 		}
