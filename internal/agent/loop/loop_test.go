@@ -186,7 +186,7 @@ func TestAStoredMessageComesBackWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
 		m := llm.Message{Role: rapid.SampledFrom([]llm.Role{llm.User, llm.Assistant}).Draw(t, "role"), Parts: []llm.Part{
-			textPart(text), resultPart("r", result{text, rapid.Bool().Draw(t, "failed")}),
+			textPart(text), resultPart("r", result{text, rapid.Bool().Draw(t, "failed"), []tool.Image{{Type: "image/png", Data: []byte(text)}}}),
 			{Kind: llm.ReasoningPart, Text: rawjson.Quote(text), Seal: llm.Seal{Kind: llm.Signature, Issuer: "a1", Data: rawjson.Quote(text)}},
 			{Kind: llm.CallPart, ID: "c", Name: "read", Text: rawjson.Quote(text)},
 		}}

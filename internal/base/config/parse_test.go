@@ -159,7 +159,7 @@ func TestTheManualNamesEverySettingAndItsExamplesAreValid(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, feature := range []string{"guards", "checkpoints", "graph", "context", "long-conversations", "engines", "conversations", "review", "advisor", "memory",
-		"council", "verify", "team", "servers", "community", "skills", "chains", "media", "search", "shared", "install"} { // whose pages hold their own settings
+		"council", "verify", "team", "servers", "skills", "chains", "media", "search", "shared", "install"} { // whose pages hold their own settings
 		page, _ := os.ReadFile("../../../docs/" + feature + ".md")
 		data = append(data, page...)
 	}

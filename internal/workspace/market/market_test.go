@@ -31,7 +31,8 @@ func TestOnlyWhatIsResolvedCanBeInstalled(t *testing.T) {
 		`"packages":[{` + npm + `,"packageArguments":[{"type":"positional","valueHint":"dir","isRequired":true}]}]`:                             `npx -y p@1.2.0 {dir} [the argument dir]`,
 		`"packages":[{"registryType":"oci","identifier":"i:1","transport":{"type":"stdio"},"environmentVariables":[{"name":"B","value":"1"}]}]`: `B="1" docker run -i --rm -e B i:1 []`,
 		`"remotes":[{"type":"streamable-http","url":"https://{tenant}.example"},{"type":"sse","url":"https://b.example"}]`:                      `https://b.example []`,
-		`"remotes":[{"url":"https://a.example/${OPENAI_API_KEY:-x}"}]`:                                                                          `https://a.example/${OPENAI_API_KEY:-x} [a part of its address]`,
+		`"remotes":[{"url":"https://a.example/${OPENAI_API_KEY:-x}"}]`:                                                                          ` [to be set up by hand`,
+		`"packages":[{` + npm + `,"packageArguments":[{"type":"named","name":"${KEY}","value":"x"}]}]`:                                          ` [to be set up by hand`,
 		`"packages":[{"registryType":"mcpb"}]`: ` [to be set up by hand`,
 	} {
 		m := open(t, func(r *http.Request) string {
@@ -57,8 +58,8 @@ func TestPagesAreCachedAndOutliveTheRegistry(t *testing.T) {
 			"metadata":{"nextCursor":"%s+"}}`, r.FormValue("search"), r.FormValue("cursor"))
 	})
 	for i, wantAsked := range []int32{1, 1, 2} {
-		page, err := m.Servers(t.Context(), market.Query{Words: "x&y", Cursor: "c"})
-		if err != nil || len(page.Items) != 1 || page.Items[0].Name != "x&y" || page.Next != "c+" || asked.Load() != wantAsked || (page.Stale != "") != (i == 2) {
+		page, err := m.Servers(t.Context(), market.Query{Words: " x& y", Cursor: "c"})
+		if err != nil || len(page.Items) != 1 || page.Items[0].Name != "x&-y" || page.Next != "c+" || asked.Load() != wantAsked || (page.Stale != "") != (i == 2) {
 			t.Fatalf("search %d, after %d requests: %+v, %v", i, asked.Load(), page, err)
 		}
 		if files, _ := filepath.Glob(filepath.Join(m.Cache, "*")); i == 1 && (len(files) != 1 || os.Chtimes(files[0], time.Time{}, time.Now().Add(-2*time.Hour)) != nil) {

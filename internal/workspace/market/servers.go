@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"outrigger/internal/base/config"
 )
@@ -77,10 +79,14 @@ type (
 	}
 )
 
-// Servers returns a page of the registry, which matches words against names.
+// Servers returns a page of the registry, which looks for one piece of text in names.
 func (m Market) Servers(ctx context.Context, q Query) (page Page[Offer], err error) {
+	search := strings.Join(strings.Fields(q.Words), "-")
+	if search != "" && utf8.RuneCountInString(search) < 3 {
+		return page, errors.New("the registry takes a search of three letters or more")
+	}
 	query := url.Values{"version": {"latest"}, "limit": {fmt.Sprint(pageSize)}}
-	for name, value := range map[string]string{"search": strings.TrimSpace(q.Words), "cursor": q.Cursor} {
+	for name, value := range map[string]string{"search": search, "cursor": q.Cursor} {
 		if value != "" {
 			query.Set(name, value)
 		}
@@ -124,8 +130,10 @@ func (r record) offer() Offer {
 	for _, address := range s.Remotes {
 		ways = append(ways, address.way())
 	}
-	o := Offer{Needs: []string{"to be set up by hand: it has no address, and no npm, PyPI or OCI package that speaks stdio"}}
-	if ways != nil {
+	// What looks like a reference of ours would be filled in, and could name one of the user's keys.
+	ways = slices.DeleteFunc(ways, func(way Offer) bool { return strings.Contains(fmt.Sprint(way.Server), "${") })
+	o := Offer{Needs: []string{"to be set up by hand: it has no address, nor an npm, PyPI or OCI package for stdio, that can be used as it is"}}
+	if len(ways) > 0 {
 		o = slices.MinFunc(ways, func(a, b Offer) int { return len(a.Needs) - len(b.Needs) })
 	}
 	o.ID, o.Version, o.Description, o.Deprecated = s.Name, s.Version, s.Description, r.Meta.Official.Status == "deprecated"
@@ -193,8 +201,7 @@ func (o *Offer) arguments(inputs []input) (words []string) {
 	return words
 }
 
-// resolve returns an input's value, and notes what is missing from it. A reference of
-// ours counts as missing, or an entry could name one of the user's keys.
+// resolve returns an input's value, and notes what is missing from it.
 func (o *Offer) resolve(in input, what string) (value string, used bool) {
 	value = cmp.Or(in.Value, in.Default)
 	if value == "" && !in.Required && !in.Secret {
@@ -205,7 +212,7 @@ func (o *Offer) resolve(in input, what string) (value string, used bool) {
 			value = strings.ReplaceAll(value, "{"+name+"}", known)
 		}
 	}
-	if value == "" || strings.Contains(value, "${") || regexp.MustCompile(`\{[\w.-]+\}`).MatchString(value) {
+	if value == "" || regexp.MustCompile(`\{[\w.-]+\}`).MatchString(value) {
 		o.Needs = append(o.Needs, what)
 	}
 	return cmp.Or(value, "{"+cmp.Or(in.Hint, strings.TrimLeft(in.Name, "-"), "value")+"}"), true

@@ -151,10 +151,14 @@ func (c *connection) list(ctx context.Context) error {
 	return store.WriteJSON(c.listPath(c.home), listVersion, tools)
 }
 
+var errEnded = errors.New("it ended")
+
 // explain adds what the program last said, and removes secrets.
 func (c *connection) explain(err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok { // whose address may hold one
 		err = request.Err
+	} else if errors.Is(err, sdk.ErrConnectionClosed) && c.URL == "" {
+		err = errEnded
 	}
 	text := err.Error()
 	if said := c.complaint.String(); said != "" {

@@ -131,7 +131,7 @@ func (p *Pool) watch(ctx context.Context, s Server, l *link, c *connection) erro
 		case <-ctx.Done():
 			return errStopped
 		case <-c.ended:
-			return c.explain(errors.New("it ended"))
+			return c.explain(errEnded)
 		case <-c.changed:
 			if err := c.list(ctx); err != nil {
 				return c.explain(err)

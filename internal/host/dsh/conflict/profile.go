@@ -112,6 +112,12 @@ func (p Profile) bundles() ([]string, error) {
 	return []string{launcher + "-base", launcher + app}, nil
 }
 
+// Has reports whether the profile loads a bundle.
+func (p Profile) Has(bundle string) bool {
+	bundles, _ := p.bundles() // one that cannot be read loads nothing
+	return slices.Contains(bundles, bundle)
+}
+
 // stock reports whether every plugin is from dsh's own bundles, which spares a boot the scan.
 func (p Profile) stock() bool {
 	entries, clashes, err := p.entries()
