@@ -28,9 +28,9 @@ func (l *Local) Trusted(folder string) (bool, error) {
 	return err == nil && list.Trusts(folder), err
 }
 
-// inTrusted calls use with the files of the project around folder, which no link can leave, and
+// InTrusted calls use with the files of the project around folder, which no link can leave, and
 // its top. If there is none, or it is not trusted, they are nil.
-func (l *Local) inTrusted(folder string, use func(project fs.FS, top string) error) error {
+func (l *Local) InTrusted(folder string, use func(project fs.FS, top string) error) error {
 	top, err := tree.Root(folder)
 	if err != nil || folder == "" {
 		return use(nil, "")

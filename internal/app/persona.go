@@ -34,7 +34,7 @@ func (l *Local) Personas(folder string) (all []persona.Persona, err error) {
 		home := dsh.Home(os.Getenv, userHome)
 		shelves = append(shelves, persona.Shelf{FS: os.DirFS(home), Dir: "freecodego/personas", Where: home, Foreign: true})
 	}
-	err = l.inTrusted(folder, func(project fs.FS, top string) (err error) {
+	err = l.InTrusted(folder, func(project fs.FS, top string) (err error) {
 		if project != nil {
 			shelves = append([]persona.Shelf{{FS: project, Dir: ownPersonas, Where: top}, {FS: project, Dir: foreignPersonas, Where: top, Foreign: true}}, shelves...)
 		}

@@ -42,7 +42,7 @@ func (l *Local) InSkills(folder string, use func(skill.Library) error) error {
 	if err != nil {
 		return err
 	}
-	return l.inTrusted(folder, func(project fs.FS, _ string) error {
+	return l.InTrusted(folder, func(project fs.FS, _ string) error {
 		return use(skill.Library{Home: home, Project: project, Settings: settings.Skills})
 	})
 }

@@ -82,7 +82,7 @@ func (l *Local) Roles(folder string) ([]persona.Persona, error) {
 		return nil, err
 	}
 	var roles []persona.Persona
-	err = l.inTrusted(folder, func(project fs.FS, _ string) (err error) {
+	err = l.InTrusted(folder, func(project fs.FS, _ string) (err error) {
 		roles, err = team.Roles(personas, project)
 		return err
 	})

@@ -70,6 +70,9 @@ func (s Shelf) read(name, file string) Persona {
 	if err == nil {
 		data, err = fs.ReadFile(s.FS, file)
 	}
+	if s.Foreign {
+		data = Rename(data)
+	}
 	if p.Problem = err; err == nil {
 		p.Persona, p.Unknown, p.Problem = config.ParsePersona(p.Source, data, s.Foreign)
 	}

@@ -49,7 +49,7 @@ func Roles(personas []persona.Persona, project fs.FS) ([]persona.Persona, error)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err == nil {
-			roles, err = override(roles, name, data)
+			roles, err = override(roles, name, persona.Rename(data))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", name, err)

@@ -48,6 +48,7 @@ func (p *program) commands() []*cobra.Command {
 			p.peopleCommand(),
 		p.updateCommand(),
 		p.evalCommand(),
+		p.importCommand(),
 		p.serveCommand(),
 			p.stopCommand(),
 			p.statusCommand(),
