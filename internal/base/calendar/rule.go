@@ -75,6 +75,8 @@ type parser struct {
 
 	daysAtMonth int  // how many had been named when the last month was
 	interleaved bool // more were named between two months
+	daysAtTime  int  // likewise for times
+	ownTimes    bool
 }
 
 func parse(text string) (*rule, error) {
@@ -106,6 +108,10 @@ func parse(text string) (*rule, error) {
 		return nil, errors.New("which months are meant is unclear, so name them")
 	case p.unit == weekly && slices.ContainsFunc(p.picks, func(k pick) bool { return k.nth != 0 }):
 		return nil, errors.New("the days of a week go by their names")
+	case slices.ContainsFunc(p.picks, func(k pick) bool { return (k.nth == 0) != (p.picks[0].nth == 0) }):
+		return nil, errors.New("a rule goes by days of the week or of the month, not both")
+	case p.ownTimes:
+		return nil, errors.New("a rule has the same times on each of its days, so make a rule of each")
 	case p.interleaved:
 		return nil, errors.New("a rule has the same days in each of its months, so make a rule of each date")
 	}
@@ -130,6 +136,9 @@ func (p *parser) read(word string) (err error) {
 	one := strings.TrimSuffix(word, "s")
 	if p.readTime(word) {
 		return nil
+	}
+	if p.timing && word != "and" && strings.Trim(word, "0123456789") == "" {
+		return fmt.Errorf("%q is no hour", word)
 	}
 	p.timing = word == "at" || p.timing && word == "and"
 	n, isNumber := number(word)
@@ -200,8 +209,6 @@ func (p *parser) readName(word string) error {
 	from, to := weekday(first), weekday(last)
 	if from < 0 || to < 0 {
 		return fmt.Errorf("%q is not understood", word)
-	} else if p.ordinals == nil && len(p.picks) > 0 && p.picks[len(p.picks)-1].nth != 0 {
-		return fmt.Errorf("say which %s of the month", word)
 	}
 	days := uint8(1) << to
 	for d := from; d != to; d = (d + 1) % 7 {
@@ -232,6 +239,8 @@ func (p *parser) readTime(word string) bool {
 	}
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, cmp.Or(map[string]string{"noon": "12:00", "midnight": "00:00"}[word], word)); err == nil {
+			days := len(p.picks) + len(p.ordinals)
+			p.ownTimes, p.daysAtTime = p.ownTimes || p.times != nil && days > p.daysAtTime, days
 			p.times = append(p.times, time.Duration(t.Hour())*time.Hour+time.Duration(t.Minute())*time.Minute)
 			return true
 		}

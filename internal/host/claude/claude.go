@@ -2,6 +2,7 @@
 package claude
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -23,8 +24,12 @@ func Host() host.Host {
 	}
 }
 
-// skillsVariable tells our hooks that this Claude Code was launched with our skills.
-const skillsVariable = "OUTRIGGER_CLAUDE_SKILLS"
+const (
+	// skillsVariable tells our hooks that this Claude Code was launched with our skills.
+	skillsVariable = "OUTRIGGER_CLAUDE_SKILLS"
+	// listingVariable is how many characters its list of skills may take.
+	listingVariable = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
+)
 
 // attach passes our variables twice. The "env" of a user's settings beats the
 // process's environment, and only --settings beats that. Those settings hold the
@@ -60,6 +65,8 @@ func attach(r host.Request) (host.Launch, error) {
 	}
 	if r.Skills != "" { // it loads the skills of an added folder, and reads there without asking
 		env[skillsVariable], args = r.Skills, append([]string{"--add-dir=" + r.Skills}, args...)
+		// Its own skills fill the usual room, which would leave ours without their descriptions.
+		env[listingVariable] = cmp.Or(r.Getenv(listingVariable), "16000")
 	}
 	file := r.JSONFile("claude", data)
 	// Without the "=", --mcp-config would take the user's prompt for another file.

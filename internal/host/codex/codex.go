@@ -95,6 +95,9 @@ func toolSettings(r host.Request) []setting {
 		const ours = "mcp_servers." + host.ProviderID
 		settings = append(settings, setting{ours + ".default_tools_approval_mode", "approve"}, setting{ours + ".tool_timeout_sec", 24 * 60 * 60})
 	}
+	if r.Run != "" && r.Skills != "" { // from a name alone, a model cannot tell when a skill applies
+		settings = append(settings, setting{"features.omit_skill_descriptions", false})
+	}
 	return settings
 }
 

@@ -66,7 +66,7 @@ func (f *flow) emit(line string) {
 }
 
 func (f *flow) start(e element) bool {
-	switch name := e.Name.Local; name {
+	switch name := e.name; name {
 	case "del", "moveFrom", "Fallback", "pPrChange", "tcPrChange", "tabs", "tabLst", "rt", "lstStyle":
 		return false // struck out, said twice, or not text
 	case "p", "tbl", "tc":

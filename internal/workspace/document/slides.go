@@ -13,7 +13,7 @@ func (o *office) readSlides(main string, b *book) error {
 	}
 	var slides []string
 	if err := o.walk(main, visitor{start: func(e element) bool {
-		if l := found.byID[e.link()]; e.Name.Local == "sldId" && l.target != "" {
+		if l := found.byID[e.link()]; e.name == "sldId" && l.target != "" {
 			slides = append(slides, l.target)
 		}
 		return true

@@ -46,7 +46,7 @@ type style struct {
 }
 
 func (s *style) set(e element) {
-	switch e.Name.Local {
+	switch e.name {
 	case "pStyle", "basedOn":
 		s.parent = e.attr("val")
 	case "numId":
@@ -87,7 +87,7 @@ type instance struct {
 func (s *styles) readStyles() visitor {
 	open := new(style)
 	return visitor{start: func(e element) bool {
-		if e.Name.Local == "style" {
+		if e.name == "style" {
 			open = new(style)
 			s.byID[e.attr("styleId")] = open
 		}
@@ -99,7 +99,7 @@ func (s *styles) readStyles() visitor {
 func (s *styles) readLists() visitor {
 	kind, in, level := new(list), &instance{restarts: map[int]int{}}, 0
 	return visitor{start: func(e element) bool {
-		switch e.Name.Local {
+		switch e.name {
 		case "abstractNum":
 			kind = new(list)
 			s.kinds[e.attr("abstractNumId")] = kind

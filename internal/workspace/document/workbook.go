@@ -29,7 +29,7 @@ func (o *office) readWorkbook(main string, b *book) error {
 	w := &workbook{office: o}
 	var sheets []link
 	err = o.walk(main, visitor{start: func(e element) bool {
-		switch e.Name.Local {
+		switch e.name {
 		case "workbookPr":
 			w.from1904 = w.from1904 || e.attr("date1904") == "1" || e.attr("date1904") == "true"
 		case "sheet":
@@ -60,7 +60,7 @@ func (o *office) readWorkbook(main string, b *book) error {
 func (w *workbook) readStrings() visitor {
 	var text []byte
 	return visitor{
-		start: func(e element) bool { return e.Name.Local != "rPh" }, // a reading aid, not part of the text
+		start: func(e element) bool { return e.name != "rPh" }, // a reading aid, not part of the text
 		text: func(within string, more []byte) {
 			if within == "t" {
 				text = append(text, more...)
@@ -78,13 +78,13 @@ func (w *workbook) readStrings() visitor {
 func (w *workbook) readFormats() visitor {
 	codes := map[int]string{}
 	return visitor{start: func(e element) bool {
-		switch id := e.number("numFmtId"); e.Name.Local {
+		switch id := e.number("numFmtId"); e.name {
 		case "numFmt":
 			codes[id] = fmt.Sprintf("%.255s", e.attr("formatCode"))
 		case "xf":
 			w.formats = append(w.formats, parseFormat(cmp.Or(codes[id], builtInFormat(id))))
 		}
-		return e.Name.Local != "cellStyleXfs" && e.Name.Local != "dxfs"
+		return e.name != "cellStyleXfs" && e.name != "dxfs"
 	}}
 }
 
@@ -98,7 +98,7 @@ func (w *workbook) readSheet(b *book) visitor {
 		headed         bool
 	)
 	start := func(e element) bool {
-		switch e.Name.Local {
+		switch e.name {
 		case "row":
 			line, column = cmp.Or(e.number("r"), line+1), 0
 			cells = append(cells[:0], strconv.Itoa(line))
@@ -106,7 +106,7 @@ func (w *workbook) readSheet(b *book) visitor {
 			column, kind, styled = cmp.Or(columnOf(e.attr("r")), column+1), e.attr("t"), e.number("s")
 			value, formula = value[:0], formula[:0]
 		}
-		return e.Name.Local != "rPh" && e.Name.Local != "extLst"
+		return e.name != "rPh" && e.name != "extLst"
 	}
 	text := func(within string, more []byte) {
 		switch within {
