@@ -111,7 +111,8 @@ func (l *Local) EnabledTools() (tool.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools := l.Tools().Enabled(settings.Features.On).Behind(l.admit).Behind(l.fenced)
+	on := settings.Features.All()
+	tools := l.Tools().Enabled(func(feature string) bool { return on[feature] }).Behind(l.admit).Behind(l.fenced)
 	if settings.Context.DeferTools || settings.Features.MCPServers && len(settings.Servers) > 0 {
 		tools = tools.Relaying(l.outside(), settings.Context.DeferTools)
 	}

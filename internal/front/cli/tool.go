@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -122,11 +124,15 @@ func (p *program) mcpCommand() *cobra.Command {
 				return err
 			}
 			var mu sync.Mutex
+			var parsed []byte
 			l.Settings = func() (*config.Settings, error) { // a mistake in the file leaves the last good settings
 				mu.Lock()
 				defer mu.Unlock()
-				if fresh, err := config.Load(l.Home); err == nil {
-					settings = fresh
+				// It is parsed only if it has changed, since every relayed call comes by here.
+				if text, _ := os.ReadFile(config.Path(l.Home)); parsed == nil || !bytes.Equal(text, parsed) {
+					if fresh, err := config.Load(l.Home); err == nil {
+						settings, parsed = fresh, text
+					}
 				}
 				return settings, nil
 			}
@@ -144,14 +150,17 @@ func (p *program) mcpCommand() *cobra.Command {
 // hands its variables over once for each server.
 func (p *program) lastingAsk() func(ctx context.Context, op string, in, out any) error {
 	var kept atomic.Pointer[daemon.Client]
-	return func(ctx context.Context, op string, in, out any) (err error) {
-		client := kept.Load()
-		if client == nil || !client.Alive(ctx) {
-			if client, err = p.server(ctx); err != nil {
+	return func(ctx context.Context, op string, in, out any) error {
+		if client := kept.Load(); client != nil {
+			if err := client.Call(ctx, op, in, out); !errors.Is(err, daemon.ErrNotRunning) {
 				return err
 			}
-			kept.Store(client)
 		}
+		client, err := p.server(ctx)
+		if err != nil {
+			return err
+		}
+		kept.Store(client.Lasting())
 		return client.Call(ctx, op, in, out)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -82,8 +83,20 @@ func Find(ctx context.Context, home string) (*Client, error) {
 	return c, nil
 }
 
-// Alive reports whether the server that was found is still the one at its address.
-func (c *Client) Alive(ctx context.Context) bool { return c.verify(ctx) }
+// Lasting returns a client that may be kept. The server proves itself again before each new
+// connection, and if it cannot, the call fails with [ErrNotRunning] and nothing was sent.
+func (c *Client) Lasting() *Client {
+	lasting := *c
+	lasting.http = &http.Client{CheckRedirect: c.http.CheckRedirect, Transport: &http.Transport{
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			if !c.verify(ctx) {
+				return nil, ErrNotRunning
+			}
+			return new(net.Dialer).DialContext(ctx, network, address)
+		},
+	}}
+	return &lasting
+}
 
 // URL returns the server's root, with no final slash.
 func (c *Client) URL() string { return "http://" + c.address }
