@@ -14,13 +14,11 @@ func (l *Local) checkpointFeature() feature {
 		tools: tool.Table{
 			tool.Declare(tool.Tool{
 				Name: "checkpoints", Effect: tool.Records, Rare: true, Feature: "checkpoints",
-				Description: "The project is saved before each turn's first change. See those checkpoints, what has changed since one, " +
-					"and which lines each tool call changed (hunks), shell commands and failed calls included.",
+				Description: "See the checkpoints saved before each turn, what changed since one, and the lines that each tool call changed (hunks).",
 			}, l.checkpointsTool),
 			tool.Declare(tool.Tool{
 				Name: "restore", Effect: tool.Writes, Rare: true, Feature: "checkpoints",
-				Description: "Undo changes: put files back as they were at a checkpoint, or revert one hunk. The present state is saved first. " +
-					"A checkpoint also reverts the user's later edits, so preview it.",
+				Description: "Put files back as they were at a checkpoint, or revert one hunk. Preview first: a checkpoint reverts the user's edits too.",
 			}, l.restoreTool),
 		},
 		steps: []hook.Step{{

@@ -121,7 +121,7 @@ func (l *Local) tellHunks(ctx context.Context, out *strings.Builder, p *checkpoi
 
 type restoreInput struct {
 	Checkpoint string   `json:"checkpoint,omitempty"`
-	Paths      []string `json:"paths,omitempty" jsonschema:"restore only these files or folders"`
+	Paths      []string `json:"paths,omitempty" jsonschema:"only these"`
 	Hunk       string   `json:"hunk,omitempty" jsonschema:"in place of a checkpoint"`
 	Preview    bool     `json:"preview,omitempty" jsonschema:"only say what would change"`
 }

@@ -15,7 +15,7 @@ import (
 func (l *Local) documentFeature() feature {
 	return feature{tools: tool.Table{tool.Declare(tool.Tool{
 		Name: "read_document", Effect: tool.Reads, Rare: true, Feature: "documents",
-		Description: "Read a PDF, Word (docx), Excel (xlsx), PowerPoint (pptx), notebook (ipynb) or HTML file as text, some pages at a time.",
+		Description: "Read a PDF, docx, xlsx, pptx, ipynb or HTML file as paged text.",
 	}, l.documentTool)}}
 }
 

@@ -40,12 +40,11 @@ func (l *Local) gatewayFeature() feature {
 		tools: tool.Table{
 			tool.Declare(tool.Tool{
 				Name: "status", Effect: tool.Reads, Feature: "status",
-				Description: "Show Outrigger's state: features that are on, usable routes, cooldowns, allowances, spending, " +
-					"and how this conversation recovered from provider failures. Use it when replies are slow or failing.",
+				Description: "Show features, routes, cooldowns, allowances, spending and recoveries. Use it when replies are slow or failing.",
 			}, l.status),
 			tool.Declare(tool.Tool{
 				Name: "models", Effect: tool.Reads, Feature: "subagent_models",
-				Description: "List the models that a subagent may use, with price class, window, abilities and health.",
+				Description: "List the models that a subagent may use.",
 			}, l.models),
 		},
 		steps:      []hook.Step{{Name: "check of a subagent's model", On: []hook.Kind{hook.BeforeTool}, Guard: true, Run: l.spending}},

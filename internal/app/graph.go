@@ -20,8 +20,8 @@ func (l *Local) graphFeature() feature {
 		tools: tool.Table{
 			tool.Declare(tool.Tool{
 				Name: "graph", Effect: tool.Reads, Feature: "graph",
-				Description: "Ask the project's code graph, which is always up to date: where something is declared, what calls it, " +
-					"what a change affects. One explore often replaces several searches and reads. Calls by reflection or through untyped values may be missing.",
+				Description: "Ask the always current code graph where something is declared, what calls it and what a change affects. " +
+					"One explore replaces several searches and reads. Dynamic calls may be missing.",
 			}, l.graphTool),
 		},
 		steps:    []hook.Step{{Name: "code graph", On: []hook.Kind{hook.Start, hook.Stop}, Run: l.refreshLater}},

@@ -22,7 +22,7 @@ func (l *Local) guardFeature() feature {
 		tools: tool.Table{
 			tool.Declare(tool.Tool{
 				Name: "guard", Effect: tool.Reads, Rare: true, Feature: "command_policy",
-				Description: "Say whether a shell command would be allowed, need the user's approval or be forbidden, without running it.",
+				Description: "Say whether a shell command would be allowed, without running it.",
 			}, l.guardTool),
 			tool.Declare(tool.Tool{
 				Name: planTool, Effect: tool.Records, Feature: "plan_mode",

@@ -30,7 +30,7 @@ func (l *Local) lspFeature() feature {
 		tools: tool.Table{
 			tool.Declare(tool.Tool{
 				Name: "lsp", Effect: tool.Reads, Rare: true, Feature: "language_servers",
-				Description: "Ask the language server for the definition of a name or its references, in dependencies too, or for a file's compile and type errors.",
+				Description: "Ask the language server about a name, in dependencies too, or for a file's errors.",
 			}, l.lspTool),
 		},
 		steps:      []hook.Step{{Name: "language server", On: []hook.Kind{hook.AfterTool}, Run: l.errorsAfterEdit}},
@@ -45,9 +45,9 @@ func (a *App) askLanguageServer(ctx context.Context, q lsp.Question) (lsp.Answer
 
 type lspInput struct {
 	Action lsp.Action `json:"action" jsonschema:"definition, references or diagnostics"`
-	Path   string     `json:"path" jsonschema:"the file"`
-	Line   int        `json:"line,omitempty" jsonschema:"a line where the name is written, from 1"`
-	Name   string     `json:"name,omitempty" jsonschema:"the name"`
+	Path   string     `json:"path"`
+	Line   int        `json:"line,omitempty" jsonschema:"where the name is written, from 1"`
+	Name   string     `json:"name,omitempty"`
 }
 
 func (l *Local) lspTool(ctx context.Context, caller tool.Caller, in lspInput) (string, error) {

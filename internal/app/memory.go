@@ -123,7 +123,7 @@ func infoOf(e *hook.Event) conversation.Info {
 
 type memoryInput struct {
 	Action string `json:"action" jsonschema:"search, timeline, get, topics or save"`
-	Text   string `json:"text,omitempty" jsonschema:"the words, the id or the fact"`
+	Text   string `json:"text,omitempty" jsonschema:"words, id or fact"`
 	Topic  string `json:"topic,omitempty" jsonschema:"for save or topics"`
 }
 

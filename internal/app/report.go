@@ -90,7 +90,7 @@ func list[T any](b *strings.Builder, title string, items []T, line func(T) strin
 }
 
 type modelsInput struct {
-	Search string `json:"search,omitempty" jsonschema:"Words that the name must contain"`
+	Search string `json:"search,omitempty" jsonschema:"words in the name"`
 }
 
 func (l *Local) models(ctx context.Context, _ tool.Caller, in modelsInput) (string, error) {

@@ -12,7 +12,7 @@ import (
 func (l *Local) scheduleFeature() feature {
 	return feature{tools: tool.Table{tool.Declare(tool.Tool{
 		Name: "schedule", Effect: tool.Reads, Rare: true, Feature: "schedules",
-		Description: "Work out the next dates and times of a recurring calendar rule in a time zone, for a reminder or cron job. It sets none.",
+		Description: "Work out a recurring calendar rule's next times, for a reminder or cron job. It sets none.",
 	}, scheduleTool)}}
 }
 

@@ -42,6 +42,24 @@ func TestWhatWeInjectHasBeenReviewed(t *testing.T) {
 	golden(t, "surface.lock", text)
 }
 
+func TestAllToolsTogetherTakeAtMost10KB(t *testing.T) {
+	settings := config.Default()
+	settings.Context.DeferTools = false
+	surface, err := app.Surface(settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	total := 0
+	for _, in := range surface {
+		if strings.HasPrefix(in.Name, "tool/") {
+			total += in.Bytes
+		}
+	}
+	if total < 5_000 || total > 10_000 {
+		t.Errorf("the schemas take %d bytes", total)
+	}
+}
+
 func TestTheToolReferenceIsCurrent(t *testing.T) {
 	const path, marker = "../../docs/tools.md", "<!-- The rest is generated from the tool table by `go test ./internal/app -update`. -->\n"
 	page, _ := os.ReadFile(path)

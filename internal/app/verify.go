@@ -45,7 +45,7 @@ type Trial struct {
 type verifyInput struct {
 	Probes  []verify.Probe `json:"probes,omitempty"`
 	Council string         `json:"council,omitempty"`
-	Show    bool           `json:"show,omitempty" jsonschema:"only re-read the last verdict"`
+	Show    bool           `json:"show,omitempty" jsonschema:"only the last verdict"`
 }
 
 // verifyTool runs it as a job, since a project's tests may outlast a host's patience.

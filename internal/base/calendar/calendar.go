@@ -19,7 +19,7 @@ const (
 
 // A Query asks when a rule falls.
 type Query struct {
-	Rule  string `json:"rule" jsonschema:"such as: every weekday at 09:00; last friday of the month at 5pm; every 2 weeks on monday"`
+	Rule  string `json:"rule" jsonschema:"such as: every weekday at 09:00; last friday of the month"`
 	Zone  string `json:"zone,omitempty" jsonschema:"IANA name; default local"`
 	After string `json:"after,omitempty" jsonschema:"ISO date or time; default now"`
 	Count int    `json:"count,omitempty"`

@@ -123,7 +123,21 @@ type Listing struct {
 
 // Listing returns t as a model sees it.
 func (t Tool) Listing() Listing {
-	return Listing{Name: Prefix + t.Name, Description: t.Description, Schema: t.schema().Schema(), Effect: t.Effect}
+	return Listing{Name: Prefix + t.Name, Description: t.Description, Schema: brief(t.schema().Schema().CloneSchemas()), Effect: t.Effect}
+}
+
+// brief leaves out that other fields are refused, which would be said of every object in every request.
+func brief(s *jsonschema.Schema) *jsonschema.Schema {
+	if s.AdditionalProperties != nil && s.AdditionalProperties.Not != nil {
+		s.AdditionalProperties = nil
+	}
+	for _, inner := range s.Properties {
+		brief(inner)
+	}
+	if s.Items != nil {
+		brief(s.Items)
+	}
+	return s
 }
 
 // Call checks the input and runs the tool. An error is meant for the model to read.

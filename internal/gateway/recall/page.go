@@ -19,7 +19,7 @@ type Query struct {
 	ID     string `json:"id" jsonschema:"From the marker"`
 	Lines  string `json:"lines,omitempty" jsonschema:"Such as 12-80; default all"`
 	Search string `json:"search,omitempty" jsonschema:"Only lines with this text"`
-	Offset int    `json:"offset,omitempty" jsonschema:"Where the last page said to go on"`
+	Offset int    `json:"offset,omitempty" jsonschema:"From the last page"`
 }
 
 // Page returns what q asks for, byte for byte, and a note if there is more.

@@ -18,7 +18,7 @@ const (
 
 // A Question is anything that the command line or the tool can ask. Its tags are the tool's schema.
 type Question struct {
-	Kind    string   `json:"question" jsonschema:"explore: the relevant source and its neighbours, in one call; start here. Or search, explain, callers, callees, path, affected (also names the tests to run), overview, map, export, status"`
+	Kind    string   `json:"question" jsonschema:"explore (source and neighbours; start here), search, explain, callers, callees, path, affected (with tests), overview, map, export or status"`
 	Query   string   `json:"query,omitzero" jsonschema:"words for explore and search; otherwise a symbol: Name, Type.method, file:Name, file:line or a file"`
 	To      string   `json:"to,omitzero" jsonschema:"where path ends"`
 	Targets []string `json:"files,omitzero" jsonschema:"for affected and map; each may be file:10-20"`

@@ -21,7 +21,7 @@ type Probe struct {
 	Command   string `json:"command,omitempty"`
 	Expect    string `json:"expect,omitempty" jsonschema:"pass or fail"`
 	Contains  string `json:"contains,omitempty" jsonschema:"expected in its output"`
-	Rationale string `json:"rationale,omitempty" jsonschema:"the breakage it would catch"`
+	Rationale string `json:"rationale,omitempty" jsonschema:"what it would catch"`
 }
 
 // check returns the words of a probe that may run.
