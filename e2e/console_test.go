@@ -33,7 +33,7 @@ func (p *page) is(want string, action ...string) {
 // auditPages opens each page that the navigation has, and leaves a screenshot of it.
 func (p *page) auditPages(base, state string) {
 	p.t.Helper()
-	for _, path := range []string{"", "providers", "models", "models?tab=groups", "requests", "usage", "guards", "checkpoints", "graph", "conversations", "review", "memory", "team", "settings", "settings?tab=agents"} {
+	for _, path := range []string{"", "providers", "models", "models?tab=groups", "requests", "usage", "guards", "checkpoints", "graph", "conversations", "review", "memory", "council", "team", "servers", "community", "skills", "media", "settings", "settings?tab=agents"} {
 		p.do("open", base+path)
 		p.screenshot(fmt.Sprintf("console-%s-%s", state, regexp.MustCompile(`\W+`).ReplaceAllString(path, "-")))
 		p.do("audit")

@@ -11,4 +11,4 @@ if (!require("node:path").isAbsolute(program)) {
 const child = spawn(program, process.argv.slice(2), { stdio: "inherit" });
 process.on("SIGINT", () => {}); // a terminal sends it to both
 process.on("SIGTERM", () => child.kill());
-child.on("exit", (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code));
+child.on("exit", (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : (code ?? 1)));

@@ -29,7 +29,7 @@ func TestFromNothingToAFirstAnswer(t *testing.T) {
 
 	p.Queue(scripted.Reply{Text: "ok", Usage: &scripted.Usage{Input: 20e6, Cached: 10e6, Output: 1e6}})
 	b.ask("auto", "c", "hi")
-	b.get("").want(http.StatusOK, "Answers today 2", "21M", "≈ $4.50", "198 of 200 requests left", "Next reset in 60 min")
+	b.get("").want(http.StatusOK, "Answers today 2", "21M", "≈ $4.50", "198 of 200 requests left", "Next reset in 6") // 60 or 61 minutes
 
 	b.post("providers/allow", "name", "kilo", "answer", "no").want(http.StatusOK, "Off")
 	b.post("providers/allow", "name", "kilo", "answer", "ask").want(http.StatusOK, "Needs your yes")
