@@ -35,9 +35,6 @@ func wantCatalog(t *testing.T, step string) {
 func TestSkillsAndChainsReachEveryEngine(t *testing.T) {
 	t.Parallel()
 	for _, e := range engineRigs() {
-		if strings.HasPrefix(e.name, "opencode") {
-			continue
-		}
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			on := "tool-failed"
@@ -49,8 +46,12 @@ func TestSkillsAndChainsReachEveryEngine(t *testing.T) {
 			e.install(w)
 			w.addSkills()
 			tides := filepath.Join(strings.TrimSpace(w.outrigger("skill", "offer").stdout), ".claude", "skills", "tides")
+			reference := e.shell("cat " + tides + "/references/ports.md")
+			if e.engine == "opencode" { // which would ask before that
+				reference = call("outrigger_tool_call", object{"name": "outrigger_skill", "arguments": object{"name": "tides", "file": "references/ports.md"}})
+			}
 			s.calls("Done.",
-				e.shell("sh "+tides+"/scripts/tide.sh"), e.shell("cat "+tides+"/references/ports.md"),
+				e.shell("sh "+tides+"/scripts/tide.sh"), reference,
 				e.shell("echo gone > "+tides+"/SKILL.md"), e.shell("echo leak $((1 + 1)); exit 3"))
 			w.runTask("Done.", "--engine", e.engine, "When is high water?")
 			wantCatalog(t, s.lastStep())
@@ -59,8 +60,12 @@ func TestSkillsAndChainsReachEveryEngine(t *testing.T) {
 				t.Errorf("the skill now reads %q: %v", data, err)
 			}
 
+			sign := "/"
+			if e.engine == "codex" || e.engine == "opencode" {
+				sign = "$"
+			}
 			s.calls("Ahoy.")
-			w.runTask("Ahoy.", "--engine", e.engine, map[bool]string{true: "$salute", false: "/salute"}[e.engine == "codex"]+" now")
+			w.runTask("Ahoy.", "--engine", e.engine, sign+"salute now")
 			wantAll(t, "the invoked step", s.lastStep(), saluteBody)
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"outrigger/internal/base/policy"
 	"outrigger/internal/base/tool"
 	"outrigger/internal/host"
+	"outrigger/internal/workspace/files"
 	"outrigger/internal/workspace/skill"
 )
 
@@ -142,6 +143,7 @@ func (l *Local) invokeSkills(_ context.Context, e *hook.Event) (d hook.Decision,
 
 type skillInput struct {
 	Name string `json:"name,omitempty"`
+	File string `json:"file,omitempty" jsonschema:"one of its files to read instead"`
 }
 
 func (l *Local) skillTool(_ context.Context, caller tool.Caller, in skillInput) (string, error) {
@@ -150,7 +152,14 @@ func (l *Local) skillTool(_ context.Context, caller tool.Caller, in skillInput) 
 		return "", err
 	} else if in.Name != "" {
 		s, err := skill.Find(offer.Skills, in.Name)
-		return s.Instructions(), err
+		if err != nil || in.File == "" {
+			return s.Instructions(), err
+		}
+		view, err := l.view(s.Dir, files.Disk{Root: s.Dir})
+		if err != nil {
+			return "", err
+		}
+		return view.Read(files.Reading{Path: in.File})
 	}
 	var b strings.Builder
 	for _, s := range offer.Skills {

@@ -96,7 +96,8 @@ func (r Runner) Answer(ctx context.Context, e *hook.Event) (d hook.Decision, err
 			}
 			if f.Outcome == Refused {
 				warned = append(warned, fmt.Sprintf("Outrigger did not run the command of the chain %q. %s", rule.Name, f.Detail))
-			} else if f.Outcome == Failed {
+			}
+			if f.Outcome == Failed {
 				queue = append(queue, trigger{[]string{config.OnChainFailed}, []string{rule.Name}, output, queue[0].depth + 1})
 			}
 			if err = r.Log.record(f, text == ""); err != nil {

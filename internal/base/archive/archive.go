@@ -151,7 +151,7 @@ func (f *folder) save(name string, mode fs.FileMode, open func() (io.ReadCloser,
 	if err != nil {
 		return err
 	}
-	defer content.Close() //nolint:errcheck // it was only read
+	defer content.Close()
 	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return err

@@ -107,11 +107,12 @@ func (v visitor) visit(ctx context.Context, markup []byte) error {
 			}
 		default:
 		}
-		if kind != xml.EndTagToken && kind != xml.StartTagCloseVoidToken {
+		switch {
+		case kind != xml.EndTagToken && kind != xml.StartTagCloseVoidToken:
 			continue
-		} else if skipping == len(open) {
+		case skipping == len(open):
 			skipping = 0
-		} else if skipping == 0 && v.end != nil {
+		case skipping == 0 && v.end != nil:
 			if err := v.end(open[len(open)-1]); err != nil {
 				return err
 			}

@@ -100,7 +100,7 @@ func (o *office) walk(part string, v visitor) error {
 	if err != nil {
 		return err
 	}
-	defer content.Close() //nolint:errcheck // it was only read
+	defer content.Close()
 	markup := bytes.NewBuffer(make([]byte, 0, file.UncompressedSize64+bytes.MinRead))
 	if _, err = markup.ReadFrom(transform.NewReader(content, unicode.BOMOverride(transform.Nop))); err == nil {
 		err = v.visit(o.ctx, markup.Bytes())

@@ -123,8 +123,9 @@ func (l Library) forgetOldOffers() {
 	}
 }
 
-// Guidance is the fixed part of a [Offer.Catalog].
-const Guidance = "When a task fits one of these skills, first read NAME/" + File + " in the folder below, and follow it."
+// Guidance is the fixed part of a [Offer.Catalog]. It names our tool and no path, since some
+// hosts end an unattended turn that reads outside the project.
+const Guidance = `When a task fits one of these skills, first load it and follow it: call outrigger_skill with {"name": NAME}, through outrigger_tool_call if it is not listed.`
 
 // Catalog tells a model of the skills that it may apply by itself, in at most so many bytes.
 func (o Offer) Catalog(most int) string {
@@ -133,11 +134,11 @@ func (o Offer) Catalog(most int) string {
 		if s.ByName {
 			continue
 		} else if b.Len() == 0 {
-			fmt.Fprintf(&b, "%s\n%s", Guidance, filepath.Dir(s.Dir))
+			b.WriteString(Guidance)
 		}
 		line := "\n- " + s.Name + ": " + s.Description
 		if b.Len()+len(line) > most {
-			return b.String() + "\nThere are more: the tool outrigger_skill lists them all."
+			return b.String() + "\nThere are more: with no name, the tool lists them all."
 		}
 		b.WriteString(line)
 	}
@@ -158,5 +159,5 @@ func (o Offer) Invoked(prompt string) []Skill {
 
 // Instructions returns an offered skill as a model is to read it.
 func (s Skill) Instructions() string {
-	return fmt.Sprintf("The skill %s follows. Paths in it are relative to %s.\n\n%s", s.Name, s.Dir, s.Body)
+	return fmt.Sprintf("The skill %s follows. Paths in it are relative to %s; outrigger_skill reads one, given as \"file\".\n\n%s", s.Name, s.Dir, s.Body)
 }

@@ -101,7 +101,8 @@ func (s *Skill) parse(text string) error {
 	if !rule(lines[0]) || end == 0 {
 		return errors.New(File + " must begin with a name and a description between two lines of ---")
 	}
-	if err := yaml.Unmarshal([]byte(strings.Join(lines[1:end], "\n")), &s.front); err != nil {
+	front := strings.ReplaceAll(strings.Join(lines[1:end], "\n"), "\u00a0", " ") // as a web page supplies it
+	if err := yaml.Unmarshal([]byte(front), &s.front); err != nil {
 		return fmt.Errorf("the front matter of %s is not valid (a value with a colon in it needs quotes): %w", File, err)
 	}
 	if name := s.field("name"); name != "" {

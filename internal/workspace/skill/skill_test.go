@@ -67,6 +67,7 @@ func TestReadingIsLenient(t *testing.T) {
 		"\uFEFF--- \r\nname: My_Skill\r\ndescription: >\r\n  One\r\n  two\r\ndisable-model-invocation: Yes\r\n---\r\nBody\r\n": "my-skill One two true Body",
 		"---\ndescription: 中文\n---\na\n---\nb": "folder 中文 false a\n---\nb",
 		"# No front matter":                    "must begin with",
+		"---\ndescription:\u00a0pasted\n---":   "folder pasted",
 		"---\nname: a\n---":                    "no description",
 		"---\ndescription: a: b\n---":          "needs quotes",
 		text("../../out", ""):                  "must be 1 to 64",
@@ -156,14 +157,14 @@ func TestAudit(t *testing.T) {
 func TestParseSource(t *testing.T) {
 	for given, want := range map[string]string{
 		"o/r":                       "https://github.com/o/r[]",
-		" o/r@pdf#v1 ":              "https://github.com/o/r#v1[pdf]",
+		"o/r@pdf#v1":                "https://github.com/o/r#v1[pdf]",
 		"skills.sh/o/r/pdf":         "https://github.com/o/r[pdf]",
 		"git@example.com:o/r.git#b": "git@example.com:o/r.git#b[]",
 		"https://github.com/o/r/blob/main/skills/pdf/SKILL.md": "https://github.com/o/r#main skills/pdf[]",
 		"./missing": "no folder", "--upload-pack=x": "no folder", "ext::sh": "no folder", "": "no folder",
 		"http://example.com/r": "use https", "https://me:token@example.com/r": "credential",
 	} {
-		s, names, err := ParseSource(given, t.TempDir())
+		s, names, err := ParseSource(" "+given+"\n", t.TempDir())
 		if got := fmt.Sprintf("%s%v", s, names); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %s, %v; want %s", given, got, err, want)
 		}
