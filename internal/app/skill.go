@@ -117,24 +117,32 @@ func (l *Local) SkillReports(folder string) (reports []SkillReport, err error) {
 	return reports, err
 }
 
-// offerThroughHooks is empty for a host that has the skills already.
-func (l *Local) offerThroughHooks(e *hook.Event) (skill.Offer, error) {
-	if slices.ContainsFunc(Hosts(), func(h host.Host) bool { return h.Command == e.Host && h.HasSkills != nil && h.HasSkills(e) }) {
-		return skill.Offer{}, nil
+// skillsThroughHooks lists none for a host that has them already. It runs at every prompt, so it copies nothing.
+func (l *Local) skillsThroughHooks(e *hook.Event) (listed skill.Offer, err error) {
+	has := func(h host.Host) bool { return h.Command == e.Host && h.HasSkills != nil && h.HasSkills(e) }
+	if settings, err := l.Settings(); err != nil || !settings.Features.Skills || slices.ContainsFunc(Hosts(), has) {
+		return listed, err
 	}
-	return l.OfferSkills(e.Folder)
+	err = l.InSkills(e.Folder, func(library skill.Library) (err error) {
+		listed.Skills, err = library.Usable()
+		return err
+	})
+	return listed, err
 }
 
 func (l *Local) skillCatalog(_ context.Context, e *hook.Event) (string, error) {
-	offer, err := l.offerThroughHooks(e)
-	return offer.Catalog(longestCatalog), err
+	listed, err := l.skillsThroughHooks(e)
+	return listed.Catalog(longestCatalog), err
 }
 
 func (l *Local) invokeSkills(_ context.Context, e *hook.Event) (d hook.Decision, _ error) {
 	if !strings.Contains(e.Text, "$") && !strings.HasPrefix(strings.TrimSpace(e.Text), "/") {
 		return d, nil
 	}
-	offer, err := l.offerThroughHooks(e)
+	if listed, err := l.skillsThroughHooks(e); len(listed.Invoked(e.Text)) == 0 {
+		return d, err
+	}
+	offer, err := l.OfferSkills(e.Folder)
 	for _, s := range offer.Invoked(e.Text) {
 		d.Context += "The user invoked a skill. " + s.Instructions() + "\n"
 	}

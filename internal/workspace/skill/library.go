@@ -31,7 +31,15 @@ type Library struct {
 func (l Library) Folder() string { return filepath.Join(l.Home, "skills") }
 
 // List returns every skill, offered or not, by root and then by name.
-func (l Library) List() (all []Skill, err error) {
+func (l Library) List() ([]Skill, error) { return l.list(true) }
+
+// Usable returns the skills that agents are offered, without the copies of an [Offer].
+func (l Library) Usable() ([]Skill, error) {
+	all, err := l.list(false)
+	return slices.DeleteFunc(all, func(s Skill) bool { return !s.Usable() }), err
+}
+
+func (l Library) list(rootsThatAreOff bool) (all []Skill, err error) {
 	taken := map[string]Root{}
 	for _, r := range []struct {
 		root Root
@@ -42,6 +50,9 @@ func (l Library) List() (all []Skill, err error) {
 		{Project, l.Project, ProjectFolder, true}, {User, os.DirFS(l.Folder()), ".", true},
 		{Starter, bundled, "starter", l.Settings.Starter}, {Extra, bundled, "extra", l.Settings.Extra},
 	} {
+		if !r.on && len(l.Settings.On) == 0 && !rootsThatAreOff {
+			continue
+		}
 		found, err := under(r.tree, r.dir, r.root)
 		if err != nil {
 			return nil, fmt.Errorf("reading the %s's skills: %w", r.root, err)
@@ -98,9 +109,12 @@ func Find(all []Skill, name string) (Skill, error) {
 
 // Leads returns the other skills that s sends its reader to.
 func (s Skill) Leads(all []Skill) (names []string) {
+	quoted := map[string]bool{}
+	for piece := range strings.SplitSeq(s.Body, "`") {
+		quoted[strings.TrimLeft(piece, "/$")] = true
+	}
 	for _, other := range all {
-		named := slices.ContainsFunc([]string{"`", "`/", "`$"}, func(before string) bool { return strings.Contains(s.Body, before+other.Name+"`") })
-		if named && other.Name != s.Name && !slices.Contains(names, other.Name) {
+		if quoted[other.Name] && other.Name != s.Name && !slices.Contains(names, other.Name) {
 			names = append(names, other.Name)
 		}
 	}

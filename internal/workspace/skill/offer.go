@@ -34,11 +34,11 @@ type Offer struct {
 // Offer makes whichever copies are missing. A skill that cannot be copied is left out;
 // [Skill.Audit] says why.
 func (l Library) Offer() (o Offer, err error) {
-	all, err := l.List()
+	all, err := l.Usable()
 	stamp := sha256.New()
 	for _, s := range all {
-		if files, err := s.stamps(); s.Usable() && err == nil {
-			fmt.Fprintf(stamp, "%q %v %q %s\n", s.Name, s.front, s.Body, files)
+		if files, err := s.stamps(); err == nil {
+			fmt.Fprintln(stamp, s.Name, s.front, s.Body, files)
 			o.Skills = append(o.Skills, s)
 		}
 	}
@@ -64,9 +64,6 @@ func (l Library) Offer() (o Offer, err error) {
 // stamps describes the files of s without reading them, and checks that they are within the limits.
 func (s Skill) stamps() (string, error) {
 	var b strings.Builder
-	if !s.Usable() && s.Root == Extra {
-		return "", nil
-	}
 	left := limits()
 	err := walk(s.files, func(name string, info fs.FileInfo) error {
 		if left.Entries, left.Bytes = left.Entries-1, left.Bytes-info.Size(); left.Entries < 0 || left.Bytes < 0 {

@@ -3,10 +3,8 @@
 package skill
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -86,12 +84,12 @@ func readText(files fs.FS, name string, most int64) (string, error) {
 	}
 	data, err := fs.ReadFile(files, name)
 	if err == nil {
-		data, err = io.ReadAll(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	if err == nil && !utf8.Valid(data) {
 		err = fmt.Errorf("%s is not UTF-8 text", name)
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), err
 }
 
 func (s *Skill) parse(text string) error {
