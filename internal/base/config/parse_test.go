@@ -170,7 +170,7 @@ func TestTheManualNamesEverySettingAndItsExamplesAreValid(t *testing.T) {
 		case textual(typ):
 		case typ.Kind() == reflect.Struct:
 			for i, key := range keys(typ) {
-				if !regexp.MustCompile("[`.[]" + key + "[`.]|\n" + key + " += ").MatchString(manual) {
+				if !regexp.MustCompile("[`.[]" + key + "[]`.]|[\n ]" + key + " += ").MatchString(manual) {
 					t.Errorf("the manual lacks %s", key)
 				}
 				walk(typ.Field(i).Type)

@@ -38,7 +38,7 @@ func (d disk) inspect(path string) (string, fs.FileInfo) {
 	dir, name := filepath.Split(path)
 	folder, seen := d.folders[dir]
 	if !seen {
-		folder = trust.Resolve(dir)
+		folder = trust.Follow(dir)
 		d.folders[dir] = folder
 	}
 	path = filepath.Join(folder, name)
@@ -48,7 +48,7 @@ func (d disk) inspect(path string) (string, fs.FileInfo) {
 		d.files[path] = info
 	}
 	if info != nil && (info.Mode()&fs.ModeSymlink != 0 || runtime.GOOS == "windows") { // where a file has a short name too
-		path = trust.Resolve(path)
+		path = trust.Follow(path)
 		info, _ = os.Stat(path)
 	}
 	return path, info
