@@ -295,6 +295,19 @@ func TestEngineEscalationsReachTheUser(t *testing.T) {
 	}
 }
 
+// OpenCode 1 would wait a minute for a lock that its handshake had left.
+func TestEngineHandshakeLeavesOpenCodeAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	engineRigs()[0].install(w)
+	wantAll(t, "the list", w.outrigger("engine", "list").stdout, "1.19.5")
+	for _, folder := range []string{".local/state/opencode", ".config/opencode", ".outrigger/engines/greeting*"} {
+		if left, _ := filepath.Glob(filepath.Join(w.home, folder)); left != nil {
+			t.Errorf("it left %v", left)
+		}
+	}
+}
+
 func TestEngineEndsWithTheServerAndKeepsItsTranscript(t *testing.T) {
 	t.Parallel()
 	s, table := newStage(t)

@@ -168,6 +168,14 @@ func (r Roster) greet(ctx context.Context, e Engine, p *peer.Program, s Survey) 
 	if err := os.MkdirAll(p.Folder, 0o700); err != nil {
 		return g, err
 	}
+	for _, name := range e.Scratch {
+		dir, err := os.MkdirTemp(p.Folder, "greeting")
+		if err != nil {
+			return g, err
+		}
+		defer os.RemoveAll(dir) //nolint:errcheck // what stays is never read
+		p.Env = append(slices.Clip(p.Env), name+"="+dir)
+	}
 	if p.Version, err = r.Version(ctx, e, *p); err != nil {
 		return g, err
 	}

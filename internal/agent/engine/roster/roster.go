@@ -37,6 +37,8 @@ type Engine struct {
 	Oldest string
 	Shell  bool   // it speaks through one of our JavaScript shells
 	Key    string // a variable that it needs
+	// Scratch are variables that name a throwaway folder during its handshake.
+	Scratch []string
 }
 
 // Hosted reports whether it has a package under host, of the same name.
@@ -55,13 +57,16 @@ func known() []Engine {
 	}
 	dsh := host("dsh", "DeepSeek Harness", "dsh --profile headless", "0.1.0-rc.8", overACP)
 	dsh.Install, dsh.Shell = "run `npm install -g @deepseek-ai/dsh`", true
+	// It starts by installing into its settings folder, under a lock that outlasts it by a minute.
+	opencode := host("opencode", "OpenCode", "opencode acp", "1.19.0", overACP)
+	opencode.Scratch = []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"}
 	codebuff := row(Codebuff, "Codebuff", "node", "install Node.js")
 	codebuff.Shell, codebuff.Key = true, "CODEBUFF_API_KEY"
 	return []Engine{
 		host("codex", "Codex", "codex app-server", "0.177.0", Driver{codex.Greet, codex.Start}),
 		host("claude", "Claude Code", "claude", "2.1.0", Driver{claude.Greet, claude.Start}),
 		dsh,
-		host("opencode", "OpenCode", "opencode acp", "1.19.0", overACP),
+		opencode,
 		row("kilo", "Kilo", "kilo acp", "run `npm install -g @kilocode/cli`"),
 		row("cline", "Cline", "cline --acp", "run `npm install -g cline`"),
 		row("qoder", "Qoder", "qodercli --acp", "run `npm install -g @qoder-ai/qodercli`"),
