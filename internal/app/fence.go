@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"outrigger/internal/agent/engine"
@@ -66,7 +67,7 @@ func (l *Local) fence(ctx context.Context, e *hook.Event) (hook.Decision, error)
 	}
 	d := b.judge(&call)
 	if d.Verdict == hook.NoObjection && (call.Verb == hook.Write || call.Verb == hook.Shell) {
-		if path := outside(b.Folder, cmp.Or(shell.Join(e.Folder, call.Dir), e.Folder), call.Paths); path != "" {
+		if path := outside(b.Folder, cmp.Or(shell.Join(e.Folder, call.Dir), e.Folder), slices.Concat(call.Paths, call.Repositories)); path != "" {
 			d = hook.Decision{Verdict: hook.Ask, Reason: "This changes " + path + ", which is outside the project."}
 		}
 	}
@@ -105,7 +106,7 @@ func outside(folder, dir string, paths []string) string {
 
 // fenced holds our own tools to a fence, even on an engine that runs no hooks.
 func (l *Local) fenced(ctx context.Context, t tool.Tool, caller tool.Caller) error {
-	if caller.Run == "" || guard.Harmless(t.Effect) {
+	if caller.Run == "" {
 		return nil
 	}
 	b, err := onServer(ctx, l, (*App).boundsOf, caller.Run)

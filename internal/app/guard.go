@@ -45,7 +45,7 @@ func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
 	if err != nil {
 		return hook.Decision{}, err
 	}
-	if e.Env != nil {
+	if g.InRun = e.Run != ""; e.Env != nil {
 		g.Environment, g.Policy.LookPath = e.Env, func(program string) (string, error) { return process.Find(e.Env, program) }
 	}
 	action := e.Call.Action
@@ -62,7 +62,7 @@ func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
 		}
 		j.Tighten(plan)
 	}
-	e.Call.Impact, e.Call.Paths = j.Impact(), append(e.Call.Paths, j.Changes...)
+	e.Call.Impact, e.Call.Paths, e.Call.Repositories = j.Impact(), append(e.Call.Paths, j.Changes...), j.Repositories
 	return j.Answer(), nil
 }
 

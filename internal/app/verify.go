@@ -171,6 +171,7 @@ func (l *Local) verifier(caller tool.Caller, progress func(string)) (v verify.Ve
 	if err != nil {
 		return v, err
 	}
+	g.InRun = caller.Run != ""
 	g.Environment, g.Policy.LookPath = v.Env, func(program string) (string, error) { return process.Find(v.Env, program) }
 	v.Object = func(folder, command string) error {
 		if j := g.Judge(folder, hook.Action{Verb: hook.Shell, Command: command}); policy.Stricter(j.Decision, policy.Allow) {

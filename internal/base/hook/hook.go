@@ -49,7 +49,9 @@ type Call struct {
 	Failed  bool
 	Relayed bool // Tool is another program's, called through ours
 	Action
-	Impact Impact // at BeforeTool, set by the guard for the steps after it
+	// At BeforeTool, the guard sets these for the steps after it.
+	Impact       Impact
+	Repositories []string // the folders in which it has git change something
 }
 
 // An Impact is the most that a call may do to the user's files.

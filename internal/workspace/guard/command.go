@@ -7,7 +7,9 @@ import (
 
 	"outrigger/internal/base/policy"
 	"outrigger/internal/base/shell"
+	"outrigger/internal/base/tool"
 	"outrigger/internal/workspace/shield"
+	"outrigger/internal/workspace/worktree"
 )
 
 // command judges every path that one command names.
@@ -59,7 +61,20 @@ func (t *trial) command(c *shell.Command, effect policy.Effect) {
 		if path = t.absolute(c.Dir, path); !strings.Contains(path, shell.Unknown) {
 			t.Changes = append(append(t.Changes, path), t.expand(path)...)
 		}
+		if isWorktree(path) {
+			t.Tighten(ask(ownWorktree, "A worktree may hold work that nothing else does. The action exit of "+tool.Prefix+"team removes one that does not.").About(c))
+		}
 	}
+	if c.Name == "git" && effect >= policy.Changes && !strings.Contains(c.Dir, shell.Unknown) {
+		t.Repositories = append(t.Repositories, c.Dir)
+	}
+}
+
+// isWorktree reports whether a path is one of our worktrees, or the folder of them all.
+func isWorktree(path string) bool {
+	place := form(filepath.Clean(path))
+	at := strings.LastIndex(place, "/"+worktree.Folder+"/")
+	return at >= 0 && strings.Count(place[at+len(worktree.Folder)+2:], "/") <= 1
 }
 
 func useOf(c *shell.Command, effect policy.Effect) use {

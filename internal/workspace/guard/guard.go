@@ -33,6 +33,7 @@ type Guard struct {
 	NoRules    bool                   // the policy says only what a command's effect is
 	Credential func(path string) bool // nil if there is no shield; safe for concurrent use
 	Tools      func() tool.Table      // ours, which a command can call
+	InRun      bool                   // the agent is on an engine of ours, whose fence such a command would escape
 }
 
 // A Judgement is a decision about an action, and what the action may do.
@@ -42,6 +43,8 @@ type Judgement struct {
 
 	Cause   string   `json:"-"` // the part of a command line that has that effect
 	Changes []string `json:"-"` // files that a command line is known to write or remove
+
+	Repositories []string `json:"-"` // the folders in which it has git change something
 }
 
 // Answer returns the judgement as a hook's decision.
@@ -171,6 +174,7 @@ const (
 	ownFolder     = "own-folder"
 	guardSettings = "guard-settings"
 	personOnly    = "person-only"
+	ownWorktree   = "worktree"
 	credential    = "credential"
 	unreadable    = "unreadable"
 )

@@ -57,10 +57,12 @@ var commands = map[hook.Verdict][]string{
 		"Get-ChildItem | % { $_.Name (", "bash build.sh", "echo {1..99999999}", "ls $(pwd)/*", "command -v outrigger", "ls ~ /", "grep -rn / src", "grep token ~",
 		"timeout 60 go test ./cmd/outrigger", "env CGO_ENABLED=0 go build -o bin/outrigger ./cmd/outrigger",
 		"find .host -name '*.md'", "du -sh .host", "mkdir -p .host", "sed -n 1,5p .host/local.json", "echo $((1/0)) <(ls)",
+		"rm -rf .outrigger/worktrees/ada/build", "cd .outrigger/worktrees/ada && git commit -am x", "outrigger tool call board",
 	},
 	hook.Ask: {
 		"touch .outrigger/x", "sed -i s/a/b/ .host/local.json", "rm -rf .outrigger", "cp a ~/.host/settings.json", "dd of=dangling", "cd .host && rm local.json",
 		"rm -rf .host", "mv ~/.host ~/old", "& outrigger approve x (", "grep -rn token ~", "cd .. && rg token", "rg token /",
+		"rm -rf .outrigger/worktrees", "rm -r .outrigger/worktrees/*", "mv .outrigger/worktrees/ada/ old", "cd .outrigger/worktrees/ada && rm -r ../bob",
 	},
 	hook.Deny: {
 		"outrigger approve x", "outrigger memory --topic search add x", "outrigger", "true && /usr/bin/outrigger config set mask all", "OUTRIGGER.EXE provider allow kilo", "outrigger models hide x",

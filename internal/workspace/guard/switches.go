@@ -116,6 +116,7 @@ var forAgents = []string{
 	"advisor status", "advisor notes", "advisor ask", "inspect",
 	"team board", "team show", "team roles", "worktree list", "worktree status", "council list", "council show",
 	"server list", "skill list", "skill show", "skill map", "skill audit", "document", "schedule", "chain list", "chain log",
+	"media models", "search",
 }
 
 // ours judges one of our own commands, and returns its effect.
@@ -136,7 +137,9 @@ func (t *trial) ours(c *shell.Command) policy.Effect {
 		t.Tighten(forbid(personOnly, "Only the user may run this outrigger command, since it can change settings, keys or approvals. Ask them to run it in their own terminal.").About(c))
 		return policy.Changes
 	case line == "tool call " || line == "tool " && slices.Contains(words, "call"):
-		if slices.ContainsFunc(words, func(w string) bool { return strings.HasSuffix(w, tool.CallName) }) { // it would skip the question about its target
+		if t.InRun {
+			t.Tighten(forbid(personOnly, "A command is not held to this conversation's limits. Call the tool itself.").About(c))
+		} else if slices.ContainsFunc(words, func(w string) bool { return strings.HasSuffix(w, tool.CallName) }) { // it would skip the question about its target
 			t.Tighten(ask(personOnly, "This can call an MCP server's tool with the user's credentials. Call "+tool.Prefix+tool.CallName+" as a tool instead.").About(c))
 		}
 		if len(args) < 3 || line == "tool " || t.Tools == nil {
