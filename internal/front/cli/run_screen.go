@@ -26,6 +26,7 @@ type turnScreen struct {
 	held     strings.Builder // a reply that may yet turn out to be the last
 	midLine  bool
 	question string // the id of the one on the screen
+	deaf     bool   // the input has ended, as by Ctrl-D
 	waiting  string // what was last said of a wait for a route
 }
 
@@ -51,7 +52,10 @@ func (s *turnScreen) follow(ctx context.Context, at run.Cursor, interrupted <-ch
 				return out, err
 			}
 			s.show(ctx, u)
-		case line := <-typed:
+		case line, more := <-typed:
+			if !more {
+				typed, s.deaf = nil, true
+			}
 			s.hear(ctx, line)
 		case <-interrupted:
 			heard()
@@ -93,6 +97,7 @@ func (s *turnScreen) typedLines(ctx context.Context) <-chan string {
 	}
 	lines := make(chan string)
 	go func() {
+		defer close(lines)
 		for scanner := bufio.NewScanner(s.stdin); scanner.Scan(); {
 			select {
 			case lines <- strings.TrimSpace(scanner.Text()):
@@ -104,14 +109,16 @@ func (s *turnScreen) typedLines(ctx context.Context) <-chan string {
 	return lines
 }
 
+// hear takes a line. One that is no plain answer to a question declines it, and steers as well.
 func (s *turnScreen) hear(ctx context.Context, line string) {
-	switch s.midLine = false; {
-	case s.question != "":
-		s.complain(s.local.Answer(ctx, s.id, s.question, strings.EqualFold(line, "y") || strings.EqualFold(line, "yes")))
-		s.question = ""
-	case line != "":
+	yes, answers := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(line)]
+	if s.midLine = false; line != "" && (s.question == "" || !answers) {
 		_, err := s.local.Send(ctx, run.Request{ID: s.id, Prompt: line, OnlySteer: true})
 		s.complain(err)
+	}
+	if s.question != "" {
+		s.complain(s.local.Answer(ctx, s.id, s.question, yes))
+		s.question = ""
 	}
 }
 
@@ -143,7 +150,9 @@ func (s *turnScreen) show(ctx context.Context, u run.Update) {
 			}
 		}
 	}
-	s.ask(u.Info.Questions)
+	if s.ask(u.Info.Questions); s.deaf {
+		s.hear(ctx, "")
+	}
 	if len(u.Entries) == 0 && u.Info.Activity == run.Thinking {
 		if waiting := s.local.RouteWait(ctx, u.Info.Facts.ID); !waiting.IsZero() && waiting.Format(time.TimeOnly) != s.waiting {
 			s.waiting = waiting.Format(time.TimeOnly)
