@@ -70,6 +70,19 @@ func (a *App) chooseEngine(name string) (string, error) {
 	return e.Name, err
 }
 
+// installed says why an engine's program cannot be found, if it cannot.
+func (a *App) installed(name string, env []string) error {
+	engines, err := a.Local.Roster()
+	if err != nil || name == engine.BuiltIn {
+		return err
+	}
+	e, err := engines.Find(name)
+	if err == nil {
+		_, err = engines.Program(e, env, "")
+	}
+	return err
+}
+
 // startEngine is the [engine.Start] of every engine.
 func (a *App) startEngine(ctx context.Context, spec engine.Spec, client engine.Client) (engine.Session, error) {
 	if spec.Engine == engine.BuiltIn {

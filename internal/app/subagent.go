@@ -115,7 +115,7 @@ func narrate(h *job.Handle) func(run.Entry) {
 // childOf returns the request for an agent that a caller starts. It has the caller's engine,
 // folder and environment, and its model unless another is named.
 func (a *App) childOf(ctx context.Context, caller tool.Caller, model string) (r run.Request, err error) {
-	r.Folder, r.Env, r.Parent, r.Model = caller.Folder, caller.Env, caller.Run, model
+	r.Folder, r.Env, r.Parent, r.Delegated, r.Model = caller.Folder, caller.Env, caller.Run, true, model
 	if open, _ := a.OpenToAgents(ctx, model); !open && strings.Contains(model, "/") {
 		return r, errors.New(paidModel(model))
 	}

@@ -177,8 +177,8 @@ func (a *App) terms(ctx context.Context, h Hire, m board.Member) (_ board.Member
 		m.Model, m.OwnLogin = h.Model, h.OwnLogin
 	}
 	m.Name, m.Stopped = h.Name, false
-	if !h.ByAgent {
-		return m, nil
+	if err := a.installed(m.Engine, h.Caller.Env); err != nil || !h.ByAgent { // or it would claim a task only to fail it
+		return m, err
 	} else if open, _ := a.OpenToAgents(ctx, h.Model); !open && strings.Contains(h.Model, "/") {
 		return m, errors.New(paidModel(h.Model))
 	}
@@ -259,15 +259,14 @@ func (a *App) stopMember(ctx context.Context, in memberIn) (Member, error) {
 	m, err := a.Local.member(ctx, in.Folder, in.Name)
 	if err != nil {
 		return m, err
-	} else if m.Live {
-		if _, err := a.killJob(ctx, m.Job); err != nil {
-			return m, err
-		}
 	}
-	m.Stopped = true
+	m.Stopped = true // first, so that whoever sees its job end knows why
 	b, err := a.Local.Board(in.Folder)
 	if err == nil {
 		err = b.Enrol(ctx, m.Member)
+	}
+	if err == nil && m.Live {
+		_, err = a.killJob(ctx, m.Job)
 	}
 	m, findErr := a.Local.member(ctx, in.Folder, in.Name)
 	return m, cmp.Or(err, findErr)

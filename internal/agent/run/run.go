@@ -18,7 +18,8 @@ type Plan struct {
 	Model        string     `json:"model,omitempty"` // empty is the default
 	OwnLogin     bool       `json:"own_login,omitzero"`
 	Folder       string     `json:"folder"`
-	Parent       string     `json:"parent,omitempty"` // the conversation of ours that started it
+	Parent       string     `json:"parent,omitempty"`   // the conversation of ours that started it
+	Delegated    bool       `json:"delegated,omitzero"` // it is a subagent's or a team member's, with or without a Parent
 	Persona      string     `json:"persona,omitempty"`
 	Instructions string     `json:"instructions,omitempty"`
 	Fence        hook.Fence `json:"fence,omitzero"`

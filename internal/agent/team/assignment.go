@@ -91,8 +91,9 @@ func (a *assignment) awaitAnswer(ctx context.Context, brief string) (prompt stri
 	return strings.TrimSpace(brief + "\n\nThe user answers: " + a.claim.Note), err
 }
 
-// prepare returns the tasks that this one needs, and brings their work into the worktree, with
-// the user's latest commit. A reader of nobody's work reads the project itself.
+// prepare returns the tasks that this one needs, and brings their work into the worktree. A writer
+// gets the user's latest commit too. A reader gets nothing else, since it could settle no
+// conflict, and a reader of nobody's work reads the project itself.
 func (a *assignment) prepare(ctx context.Context) (needs []board.Task, err error) {
 	var commits []string
 	for _, id := range a.claim.Needs {
@@ -110,25 +111,28 @@ func (a *assignment) prepare(ctx context.Context) (needs []board.Task, err error
 	if err == nil {
 		a.desk, err = a.Worktrees.Desk(ctx, tree)
 	}
-	if err != nil || a.claim.Conversation != "" {
-		return needs, err
+	switch {
+	case err != nil:
+	case a.claim.Conversation != "": // it has what it needs, unless its worktree was removed meanwhile
+	case a.writes():
+		var head string
+		head, err = a.Worktrees.Head(ctx)
+		commits = append([]string{head}, commits...)
+	case !a.desk.Merging(ctx):
+		err = a.desk.Move(ctx, commits[0])
 	}
-	head, err := a.Worktrees.Head(ctx)
-	if err != nil {
-		return nil, err
+	for i := 0; i < len(commits) && err == nil; i++ {
+		err = a.take(ctx, commits[i])
 	}
-	for _, commit := range append([]string{head}, commits...) {
-		if err := a.take(ctx, commit); err != nil {
-			return nil, err
-		}
-	}
-	return needs, nil
+	return needs, err
 }
 
-// take merges a commit into the worktree. A writer settles any conflict first, in a conversation
-// apart, so that a task that has a conversation is known to have all its merges.
+// take merges a commit into the worktree. A writer settles any conflict first, in a conversation apart.
 func (a *assignment) take(ctx context.Context, commit string) error {
-	conflicts, err := a.desk.Conflicts(ctx) // left by an interruption
+	conflicts, err := a.desk.Conflicts(ctx) // left by an interruption, as a settled merge may be
+	if err == nil && len(conflicts) == 0 && a.desk.Merging(ctx) {
+		_, err = a.desk.Save(ctx, "Settle conflicts", a.Private)
+	}
 	if err == nil && len(conflicts) == 0 {
 		conflicts, err = a.desk.Take(ctx, commit)
 	}
@@ -216,7 +220,7 @@ func (a *assignment) conclude(ctx context.Context, reply string) (r board.Report
 		reply = "(The report lacks: " + strings.Join(lacks, ", ") + ".)\n" + reply
 	}
 	if r = (board.Report{State: board.Done, Note: reply}); a.desk != nil { // a reader passes on the work that it was given
-		r.Commit, err = a.desk.Save(context.WithoutCancel(ctx), a.claim.Title, func(path string) bool { return !a.writes() || a.Private(path) })
+		r.Commit, err = a.desk.Save(ctx, a.claim.Title, func(path string) bool { return !a.writes() || a.Private(path) })
 	}
 	return r, err
 }

@@ -118,7 +118,7 @@ func (p *program) task(args []string) (string, error) {
 func latestIn(ctx context.Context, l *app.Local, folder string) (string, error) {
 	all, err := l.ListRuns(ctx, run.Filter{Folder: folder})
 	for _, info := range all {
-		if info.Parent == "" {
+		if info.Parent == "" && !info.Delegated {
 			return info.ID, nil
 		}
 	}

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/app"
@@ -135,13 +137,24 @@ func (p *program) taskPlanCommand() *cobra.Command {
 			return err
 		}
 		var drafts []board.Draft
-		if err := json.Unmarshal([]byte(text), &drafts, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)); err != nil {
+		numbers := json.WithUnmarshalers(json.UnmarshalFromFunc(numberAsText))
+		if err := json.Unmarshal([]byte(text), &drafts, numbers, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)); err != nil {
 			return fmt.Errorf("reading %s, which must be a list of tasks: %w", c.args[0], err)
 		}
 		return c.plan(drafts...)
 	})
 	cmd.Example = `  echo '[{"key":"api","title":"Add the endpoint"},{"title":"Document it","needs":["api"]}]' | outrigger team plan -`
 	return cmd
+}
+
+// numberAsText lets a key or an id be written without quotes.
+func numberAsText(from *jsontext.Decoder, text *string) error {
+	if from.PeekKind() != '0' {
+		return errors.ErrUnsupported
+	}
+	number, err := from.ReadValue()
+	*text = string(number)
+	return err
 }
 
 func (p *program) taskClaimCommand() *cobra.Command {

@@ -7,8 +7,10 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"outrigger/internal/agent/run"
 	"outrigger/internal/app"
@@ -71,9 +73,8 @@ func waitForMembers(c projectCall) error {
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(members, func(m app.Member) bool { return m.Live })
-		if i >= 0 {
-			if _, err := c.local.FollowJob(c.ctx, members[i].Job, func(line string) { c.notef("%s: %s", members[i].Name, line) }); err != nil {
+		if slices.ContainsFunc(members, func(m app.Member) bool { return m.Live }) {
+			if err := followMembers(c, members); err != nil {
 				return err
 			}
 			continue
@@ -88,6 +89,25 @@ func waitForMembers(c projectCall) error {
 		}
 		return err
 	}
+}
+
+// followMembers follows those on duty all at once, since one may wait for another that has a question.
+func followMembers(c projectCall, members []app.Member) error {
+	var printing sync.Mutex
+	group, ctx := errgroup.WithContext(c.ctx)
+	for _, m := range members {
+		if m.Live {
+			group.Go(func() error {
+				_, err := c.local.FollowJob(ctx, m.Job, func(line string) {
+					printing.Lock()
+					defer printing.Unlock()
+					c.notef("%s: %s", m.Name, line)
+				})
+				return err
+			})
+		}
+	}
+	return group.Wait()
 }
 
 func (p *program) mergeCommand() *cobra.Command {

@@ -17,6 +17,10 @@ func (t Task) Standing() string {
 		return fmt.Sprintf("%s (%s waits on %s since %s)", t.State, t.Owner, t.WaitsOn, t.Since.Format("Jan 2 15:04"))
 	case Waiting, Blocked:
 		return fmt.Sprintf("%s (needs %s)", t.State, strings.Trim(fmt.Sprint(t.Needs), "[]"))
+	case Open:
+		if t.For != "" {
+			return fmt.Sprintf("%s (for %s)", t.State, t.For)
+		}
 	}
 	return string(t.State)
 }

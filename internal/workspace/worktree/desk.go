@@ -12,7 +12,8 @@ import (
 	"outrigger/internal/workspace/git"
 )
 
-// A Desk is a worktree that we commit in, on its writer's behalf.
+// A Desk is a worktree that we commit in, on its writer's behalf. A change to it is never
+// interrupted, since git would leave its lock and half of the files.
 type Desk struct {
 	Worktree
 	repo *git.Repository
@@ -31,12 +32,28 @@ func (s *Set) Desk(ctx context.Context, w Worktree) (*Desk, error) {
 
 // Take merges a commit in. Conflicts stay in the files, for the writer to settle, and are returned.
 func (d *Desk) Take(ctx context.Context, commit string) (conflicts []string, err error) {
+	ctx = context.WithoutCancel(ctx)
 	if _, err = d.repo.Run(ctx, "merge", "--quiet", "--ff", "--no-edit", "--no-gpg-sign", "--no-overwrite-ignore", commit); err == nil {
 		return nil, nil
 	} else if conflicts, _ = d.Conflicts(ctx); len(conflicts) == 0 {
 		return nil, err
 	}
 	return conflicts, nil
+}
+
+// Merging reports whether a merge is under way.
+func (d *Desk) Merging(ctx context.Context) bool {
+	_, err := d.repo.Run(ctx, "rev-parse", "--verify", "--quiet", "MERGE_HEAD")
+	return err == nil
+}
+
+// Move puts the branch at a commit, unless it has work that no other branch does.
+func (d *Desk) Move(ctx context.Context, commit string) error {
+	own, err := line(ctx, d.repo, "rev-list", "-1", "--no-merges", "HEAD", "--not", "--exclude="+d.Branch, "--branches")
+	if err == nil && own == "" {
+		_, err = d.repo.Run(context.WithoutCancel(ctx), "reset", "--quiet", "--keep", commit)
+	}
+	return err
 }
 
 // Conflicts returns the paths that a merge under way could not settle.
@@ -56,6 +73,7 @@ func (d *Desk) Unsettled(ctx context.Context) ([]string, error) {
 // Save commits all that has changed, but for new files that private accepts, and returns the
 // commit that the branch then has.
 func (d *Desk) Save(ctx context.Context, message string, private func(path string) bool) (string, error) {
+	ctx = context.WithoutCancel(ctx)
 	if branch, _ := line(ctx, d.repo, "branch", "--show-current"); branch != d.Branch {
 		return "", fmt.Errorf("%s has left its branch, %s, so nothing was committed", d.Path, d.Branch)
 	}
@@ -71,8 +89,7 @@ func (d *Desk) Save(ctx context.Context, message string, private func(path strin
 	if err != nil {
 		return "", err
 	}
-	_, changed := d.repo.Run(ctx, "diff", "--cached", "--quiet")
-	if _, settled := d.repo.Run(ctx, "rev-parse", "--verify", "--quiet", "MERGE_HEAD"); changed != nil || settled == nil {
+	if _, changed := d.repo.Run(ctx, "diff", "--cached", "--quiet"); changed != nil || d.Merging(ctx) {
 		_, err = d.repo.Run(ctx, "commit", "--quiet", "--no-gpg-sign", "-m", message)
 	}
 	head, headErr := line(ctx, d.repo, "rev-parse", "HEAD")
@@ -82,6 +99,7 @@ func (d *Desk) Save(ctx context.Context, message string, private func(path strin
 // SetAside moves what is uncommitted to a branch of its own, and returns that, or nothing if
 // there is nothing.
 func (d *Desk) SetAside(ctx context.Context, private func(path string) bool) (branch string, err error) {
+	ctx = context.WithoutCancel(ctx)
 	before, err := line(ctx, d.repo, "rev-parse", "HEAD")
 	if err != nil {
 		return "", err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,7 @@ import (
 	"outrigger/internal/agent/engine"
 	"outrigger/internal/agent/engine/peer"
 	"outrigger/internal/base/hook"
+	"outrigger/internal/base/tool"
 )
 
 const (
@@ -67,7 +69,7 @@ func (s *session) greet(ctx context.Context) error {
 // Start begins a conversation. If our hooks are not attached to the program, it is put
 // under the client's Decide, and given the program's Tools.
 func Start(ctx context.Context, program peer.Program, spec engine.Spec, client engine.Client) (engine.Session, error) {
-	if f := spec.Fence; program.Hooked == nil && (cmp.Or(f.Reach, hook.Writing) != hook.Writing || f.Allow != nil || len(f.Deny) > 0) {
+	if program.Hooked == nil && needsHooks(spec.Fence) {
 		return nil, fmt.Errorf("%s cannot be held to reading or to a list of tools, since Outrigger sees only the calls that it asks about: "+
 			"use an engine that `outrigger engine list` shows as guarded", program.Title)
 	}
@@ -88,6 +90,12 @@ func Start(ctx context.Context, program peer.Program, spec engine.Spec, client e
 	}
 	s.preface += "\n\n" + s.decide(ctx, hook.Event{Kind: hook.Start}).Context
 	return s, nil
+}
+
+// needsHooks reports whether a fence is about more than our own tools, which hold themselves to it.
+func needsHooks(f hook.Fence) bool {
+	return !hook.Writing.Within(f.Reach) || f.Allow != nil ||
+		slices.ContainsFunc(f.Deny, func(name string) bool { return !strings.HasPrefix(strings.TrimPrefix(name, "*"), tool.Prefix) })
 }
 
 func (s *session) explain(err error) error {

@@ -94,7 +94,7 @@ func TestAnEngineThatDoesNotRunOurHooksIsRefused(t *testing.T) {
 }
 
 func TestAFenceThatNothingWouldEnforceIsRefused(t *testing.T) {
-	for _, fence := range []hook.Fence{{Reach: hook.Reading}, {Reach: hook.Checking}, {Deny: []string{"shell"}}, {Allow: []string{}}} {
+	for _, fence := range []hook.Fence{{Reach: hook.Reading}, {Reach: hook.Checking}, {Deny: []string{"*outrigger_team", "shell"}}, {Allow: []string{}}} {
 		_, err := newRig(t, "other").start("other", fence, nil)
 		wantError(t, err, "cannot be held to reading")
 	}
