@@ -77,7 +77,7 @@ func newWorld(t *testing.T, config ...string) *world {
 		}
 		if t.Failed() {
 			log, _ := os.ReadFile(filepath.Join(w.home, ".outrigger", "server.log"))
-			t.Logf("the server's log:\n%s", log)
+			t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-8000):])
 		}
 		_ = os.RemoveAll(root)
 	})

@@ -19,21 +19,30 @@ func (tr *Trimmer) conversation(id string) *conversation {
 		tr.conversations[c.id] = c
 	}
 	c.used = time.Now().Round(0)
+	tr.shed(c)
 	return c
 }
 
-// weigh notes a conversation's memory, and lets the least recently used go.
+// weigh notes a conversation's memory.
 func (tr *Trimmer) weigh(c *conversation, bytes int) {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
-	if tr.conversations[c.id] != c {
-		return
+	if tr.conversations[c.id] == c {
+		tr.bytes, c.bytes = tr.bytes+bytes-c.bytes, bytes
+		tr.shed(c)
 	}
-	if tr.bytes, c.bytes = tr.bytes+bytes-c.bytes, bytes; tr.bytes <= mostBytes {
+}
+
+// shed lets the least recently used go once a bound is passed, and a quarter more.
+func (tr *Trimmer) shed(keep *conversation) {
+	over := func(quarters int) bool {
+		return tr.bytes > mostBytes*quarters/4 || len(tr.conversations) > mostConversations*quarters/4
+	}
+	if !over(4) {
 		return
 	}
 	for _, old := range slices.SortedFunc(maps.Values(tr.conversations), func(a, b *conversation) int { return a.used.Compare(b.used) }) {
-		if old != c && tr.bytes > mostBytes*3/4 {
+		if old != keep && over(3) {
 			tr.drop(old)
 		}
 	}

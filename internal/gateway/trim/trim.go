@@ -30,8 +30,8 @@ const (
 	saveEvery = 5 * time.Minute
 	// coldAfter is past the life of every published cache.
 	coldAfter = time.Hour + saveEvery
-	// mostBytes bounds the threads in memory. One that goes is made again when needed.
-	mostBytes = 48 << 20
+	// These bound the threads in memory. One that goes is made again when needed.
+	mostBytes, mostConversations = 48 << 20, 128
 )
 
 // A Trimmer is safe for concurrent use.
