@@ -36,7 +36,14 @@ func (a *App) send(ctx context.Context, r run.Request) (_ run.Receipt, err error
 			return run.Receipt{}, err
 		}
 	}
-	return with(a.Runs, func(runs *run.Manager) (run.Receipt, error) { return runs.Send(ctx, r) })
+	return with(a.Runs, func(runs *run.Manager) (run.Receipt, error) {
+		if info, err := runs.Get(ctx, r.ID); err == nil {
+			if err := a.Local.reenter(ctx, info.Folder); err != nil {
+				return run.Receipt{}, err
+			}
+		}
+		return runs.Send(ctx, r)
+	})
 }
 
 // WatchRun returns a conversation's entries after a cursor, and waits a while if there are none yet.

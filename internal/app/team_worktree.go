@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -53,6 +54,19 @@ func (l *Local) EnterWorktree(ctx context.Context, folder, name string) (w workt
 		said += ", and starts from " + base + ", without what is uncommitted"
 	}
 	return w, said + ".", err
+}
+
+// reenter makes a conversation's worktree again, if that has been removed since its last turn.
+func (l *Local) reenter(ctx context.Context, folder string) error {
+	main, within, ours := strings.Cut(filepath.ToSlash(folder), "/"+worktree.Folder+"/")
+	if !ours || exists(folder) {
+		return nil
+	}
+	name, _, _ := strings.Cut(within, "/")
+	if _, _, err := l.EnterWorktree(ctx, filepath.FromSlash(main), name); err != nil {
+		return err
+	}
+	return os.MkdirAll(folder, 0o777)
 }
 
 // ExitWorktree removes a worktree that holds no work, or with discard whatever it holds.
