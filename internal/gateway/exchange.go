@@ -30,6 +30,7 @@ type exchange struct {
 	tokens   int    // estimated, of the prompt as it is sent
 	least    int    // the fewest that it could be made
 	trims    bool
+	mustSee  bool // it asks about an image, so a route that reads only text will not do
 	settings *config.Settings
 	tap      *tap // of the present attempt; nil unless bodies are captured
 
@@ -47,6 +48,13 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 	conversation, name := x.req.Conversation, t.Model.Route()
 	learned := x.shaper.Learned(conversation, t.Model.Provider, t.Model.ID) | x.suspected[name]
 	to := x.routeFor(t, learned)
+	var descriptions map[llm.Text]llm.Text
+	if to.Quirks.Has(dialect.TextOnly) {
+		if x.mustSee {
+			return route.Result{Err: llm.Errorf(llm.Invalid, "%s reads only text", name)}
+		}
+		descriptions = x.describe(ctx, t)
+	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -63,7 +71,7 @@ func (x *exchange) try(ctx context.Context, t route.Target) route.Result {
 		defer x.keep(x.tap, t)
 	}
 	trimmed := x.trimmed(ctx, t, to)
-	shaped, err := x.shaper.Shape(trimmed.Request, to, add)
+	shaped, err := x.shaper.Shape(described(trimmed.Request, descriptions), to, add)
 	if err != nil {
 		body := new(rawjson.Writer).Object("").Plain("message", err.Error()).End().Bytes
 		return route.Result{Err: &wire.Refusal{Status: http.StatusBadRequest, Body: string(body)}}

@@ -19,9 +19,12 @@ import (
 	"outrigger/internal/base/secret"
 	"outrigger/internal/gateway/capture"
 	"outrigger/internal/gateway/catalog"
+	"outrigger/internal/gateway/errand"
+	"outrigger/internal/gateway/media"
 	"outrigger/internal/gateway/miss"
 	"outrigger/internal/gateway/provider"
 	"outrigger/internal/gateway/route"
+	"outrigger/internal/gateway/search"
 	"outrigger/internal/gateway/shape"
 	"outrigger/internal/gateway/trim"
 	"outrigger/internal/gateway/wire"
@@ -45,20 +48,33 @@ type Gateway struct {
 	Options
 	Captures capture.Log
 	Sides    Sides
+	Media    media.Studio
+	Search   search.Searcher
 
 	shaper shape.Shaper
 	misses miss.Tracker
+	sights sights
 }
 
 // New returns a gateway.
-func New(o Options) *Gateway { return &Gateway{Options: o} }
+func New(o Options) *Gateway {
+	errands := errand.Runner{Router: o.Router, Providers: o.Providers, Catalog: o.Catalog, Masker: o.Masker}
+	return &Gateway{Options: o, Media: media.Studio{Runner: errands}, Search: search.Searcher{Runner: errands}}
+}
 
 // Complete is an [llm.Func]. Its error is an [*llm.Error], or the context's.
 // Unless req asks for a stream, no event comes until the whole reply is in hand.
 func (g *Gateway) Complete(ctx context.Context, req *llm.Request, emit llm.Emit) error {
+	if query, asked := g.Search.Asked(ctx, req); asked {
+		return g.Search.Reply(ctx, query, emit)
+	}
+	return g.complete(ctx, req, emit, false)
+}
+
+func (g *Gateway) complete(ctx context.Context, req *llm.Request, emit llm.Emit, mustSee bool) error {
 	own := *req
 	own.Conversation = conversation.ID(req)
-	x := &exchange{Gateway: g, req: &own, emit: emit, asked: strings.Clone(req.Model), settings: g.Catalog.Snapshot(ctx).Settings}
+	x := &exchange{Gateway: g, req: &own, emit: emit, mustSee: mustSee, asked: strings.Clone(req.Model), settings: g.Catalog.Snapshot(ctx).Settings}
 	if err := x.measure(ctx); err != nil {
 		return err
 	}

@@ -1,10 +1,10 @@
 // The browser's half of the bundle: a settings section, a tab in each conversation, a link
-// in the sidebar, the companion, and a way to delete a conversation. dsh loads it as one plain script.
+// in the sidebar, the companion, voice input, and a way to delete a conversation. dsh loads it as one plain script.
 /** @type {any} */ (window).__ModuleLoader__.load({
   id: "outrigger-dsh",
   /** @param {(name: string) => any} load */
   factory(load) {
-    const { createElement: element, useEffect, useState, useSyncExternalStore } = load("react");
+    const { createElement: element, useEffect, useRef, useState, useSyncExternalStore } = load("react");
     const base = "/outrigger/console/";
     const sail = "M11 3v12H4C5.5 10 8 6 11 3zM2 18h13l-2 3H5zM13 15c2-1.5 5-1 6.5 3M17 21h5l.5-2.5h-6z";
 
@@ -111,6 +111,42 @@
       );
     }
 
+    /** @type {Promise<any> | undefined} the recorder, which is not served while speech is switched off */
+    let recorder;
+    const recorderPath = "/outrigger/voice/recorder.js";
+
+    /** @param {any} props */
+    function Voice({ useInput, inputActions }) {
+      const [state, setState] = useState("absent");
+      const [problem, setProblem] = useState("");
+      const { current } = useRef({});
+      current.draft = useInput((/** @type {any} */ input) => input.draft);
+      useEffect(() => {
+        (recorder ??= import(recorderPath)).then(() => setState("idle"), () => {});
+        return () => current.dictation?.cancel();
+      }, [inputActions]);
+      async function onClick() {
+        if (state !== "idle") return current.dictation.stop();
+        const { dictate, joined } = await recorder;
+        setProblem("");
+        current.dictation = dictate("/outrigger/voice", setState);
+        const said = await current.dictation.text.catch((/** @type {Error} */ error) => setProblem(error.message));
+        if (said) inputActions.setDraft(joined(current.draft, said));
+      }
+      if (state === "absent") return null;
+      const label = { idle: say("Dictate", "语音输入"), recording: say("Stop recording", "停止录音") }[state] ?? say("Transcribing…", "转写中…");
+      const color = `var(--dsw-alias-${state === "recording" ? "state-error-primary" : "label-secondary"})`;
+      const style = { display: "flex", alignItems: "center", gap: 4, minHeight: 32, padding: "0 8px", border: 0, background: "none", color, font: "inherit", fontSize: 13, cursor: "pointer" };
+      const drawing = { width: 16, height: 16, viewBox: "0 0 24 24", fill: "none", stroke: "currentColor", strokeWidth: 1.8, strokeLinecap: "round", "aria-hidden": true };
+      return element(
+        "span",
+        { style: { display: "flex", alignItems: "center" } },
+        problem && element("span", { role: "alert", style: { fontSize: 12, maxWidth: 320, color: "var(--dsw-alias-state-error-primary)" } }, problem),
+        element("button", { type: "button", onClick, style, title: label, "aria-label": label },
+          element("svg", drawing, element("path", { d: "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5 11a7 7 0 0 0 14 0M12 18v3" })), state !== "idle" && label),
+      );
+    }
+
     /** @type {() => any} dsh's list of conversations */
     let sessions;
     const strip = { boxSizing: "border-box", width: "100%", maxWidth: "var(--dsh-composer-card-max-width)", margin: "0 auto", padding: "0 16px 4px" };
@@ -121,6 +157,7 @@
       ["sidebar.footer.action", "outrigger", ({ wide }) =>
         element("div", { style: { flex: 1 } }, element(Companion, { role: "img", labelled: wide, style: { padding: wide ? "4px 4px" : 7 } }), link({ wide }))],
       ["conversation.input.dock", "outrigger", () => element(Companion, { role: "status", labelled: true, style: strip })],
+      ["conversation.input.right", "outrigger-voice", Voice],
       ["conversation.session.header.actions", "outrigger-watcher", Watcher],
       ["conversation.session.header.utilities", "outrigger-delete", Delete],
     ];

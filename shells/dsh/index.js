@@ -8,10 +8,12 @@ import { mountHooks } from "./hooks.js";
 import { mountModels } from "./models.js";
 import { afterBoot, giveWay } from "./names.js";
 import { Picker } from "./picker.js";
+import { mountSearch } from "./search.js";
 import { mountStart, mountSubagents } from "./selection.js";
 import { Server } from "./server.js";
 import { mountSkills } from "./skills.js";
 import { mountTools } from "./tools.js";
+import { mountVoice } from "./voice.js";
 
 /**
  * @typedef {any} Context dsh's plugin context, whose types are not ours to depend on
@@ -65,6 +67,8 @@ export async function apply(ctx, given) {
     () => last(() => mountCommand(ctx, config, problems, warn)),
     () => last(() => mountConsole(ctx, config, warn)),
     () => last(() => mountDeletion(ctx, config, warn)),
+    () => last(() => mountVoice(ctx, config, server, warn)),
+    () => mountSearch(ctx, config, warn),
     () => void ctx.inject(["agentPresets"], () => void run(config, ["engine", "dsh", "presets", "--json"]).catch(warn)),
     () => mountSkills(ctx, config, warn),
     syncTools,

@@ -6,7 +6,7 @@ import { run } from "../relay.js";
 /**
  * @import { IncomingMessage } from "node:http"
  * @typedef {{url: string, token: string}} Access
- * @typedef {{body?: string, signal?: AbortSignal, start?: boolean}} Options
+ * @typedef {{body?: string | Buffer, type?: string, signal?: AbortSignal, start?: boolean}} Options
  */
 
 const patienceMillis = 30_000;
@@ -68,8 +68,8 @@ export class Server {
    * @param {Options} options
    * @returns {Promise<IncomingMessage>}
    */
-  #send({ url, token }, path, { body, signal }) {
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  #send({ url, token }, path, { body, type = "application/json", signal }) {
+    const headers = { authorization: `Bearer ${token}`, "content-type": type };
     return new Promise((resolve, reject) => {
       request(url + path, { method: body ? "POST" : "GET", headers, agent: this.#agent, signal }, resolve).on("error", reject).end(body);
     });

@@ -12,9 +12,8 @@ import (
 const formerNames = `
 advisor         advisor_status advisor_review advisor_notes
 files           freecodego_advisor_read freecodego_advisor_glob freecodego_advisor_grep
-image           agnes_generate_image freecodego_generate_image
-video           agnes_generate_video freecodego_generate_video
-audio           freecodego_generate_audio freecodego_transcribe_audio
+media           agnes_generate_image freecodego_generate_image agnes_generate_video freecodego_generate_video
+speech          freecodego_generate_audio freecodego_transcribe_audio
 status          freecodego_recovery_status _status _doctor _surface_report
 schedule        freecodego_schedule_plan
 graph           _repo_map _graph_status _graph_search _graph_explain _graph_path _graph_affected _graph_overview _graph_canvas _graph_mcp

@@ -116,6 +116,9 @@ func (r *reader) checkProvider(path []string, p *Provider) {
 		if (m.InputPrice == nil) != (m.OutputPrice == nil) {
 			r.fail(under(path, "models", id), "needs both input_price and output_price, or neither")
 		}
+		if m.Makes != "" && !slices.Contains(Products(), m.Makes) {
+			r.fail(under(path, "models", id, "makes"), "must be image, video, speech or transcription")
+		}
 	}
 	if d := p.Device; d != nil {
 		if d.ClientID == "" {

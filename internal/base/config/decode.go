@@ -93,7 +93,7 @@ func (r *reader) assign(path []string, value any, into reflect.Value) bool {
 func set(into reflect.Value, value any) bool {
 	v := reflect.ValueOf(value)
 	if v.Kind() == into.Kind() {
-		into.Set(v)
+		into.Set(v.Convert(into.Type()))
 	}
 	return v.Kind() == into.Kind()
 }

@@ -102,6 +102,7 @@ type Models struct {
 type Provider struct {
 	BaseURL     string           `toml:"base_url" en:"Address: What comes before /chat/completions." zh:"地址：/chat/completions 之前的部分。"`
 	Protocol    dialect.Protocol `toml:"protocol" choices:"chat,responses,messages" en:"Protocol: The API that it speaks." zh:"协议：它使用的 API。"`
+	Contract    string           `toml:"contract" choices:"openai,gemini,imagen,ark,dashscope,kling,minimax,minimax-v2,vidu,xai,agnes,searxng,brave,tavily" en:"Contract: Whose API it speaks for media and web search. Unset, it is the preset's, or else OpenAI's." zh:"接口约定：媒体和网页搜索使用哪家的 API。不设置则用预设的，没有预设则用 OpenAI 的。"`
 	KeyEnv      string           `toml:"key_env" en:"Key variable: The environment variable that holds its key." zh:"密钥变量：存放密钥的环境变量。"`
 	KeyCommand  string           `toml:"key_command" en:"Key command: Prints its key, as a password manager does." zh:"密钥命令：输出密钥的命令，例如密码管理器。"`
 	Price       string           `toml:"price" choices:"free,paid" en:"Plan: Free means that your account there cannot be billed." zh:"套餐：free 表示该账号不会产生费用。"`
@@ -125,6 +126,8 @@ type Model struct {
 	Reasoning   *bool            `toml:"reasoning"`
 	InputPrice  *float64         `toml:"input_price"` // US dollars per million tokens
 	OutputPrice *float64         `toml:"output_price"`
+	Makes       Product          `toml:"makes"`      // if it is not for chat
+	UnitPrice   *float64         `toml:"unit_price"` // US dollars for an image, a second of video, or any other request
 	Protocol    dialect.Protocol `toml:"protocol"`
 	Quirks      []dialect.Quirk  `toml:"quirks"`
 }

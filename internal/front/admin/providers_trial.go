@@ -75,6 +75,9 @@ func (s *Service) Trial(ctx context.Context, in Trial) (checks []Check, err erro
 			note("key "+key.ID, detail, err)
 		}
 	}
+	if p.Preset.NoChat {
+		return append(checks, Check{p.Name, "reply", Skipped, "it has no chat models: try it with `outrigger media` or `outrigger search`"}), nil
+	}
 	model := strings.TrimPrefix(in.Model, p.Name+"/")
 	if model == "" {
 		model = bestFree(rows)

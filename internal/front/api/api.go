@@ -47,6 +47,10 @@ func New(o Options) http.Handler {
 	mux.HandleFunc("POST /v1/responses/compact", h.complete(responses.Codec{Compact: true}))
 	mux.HandleFunc("POST /v1/messages", h.complete(messages.Codec{}))
 	mux.HandleFunc("POST /v1/messages/count_tokens", countTokens)
+	mux.HandleFunc("POST /v1/images/generations", h.media(h.images))
+	mux.HandleFunc("POST /v1/images/edits", h.media(h.images))
+	mux.HandleFunc("POST /v1/audio/speech", h.media(h.speech))
+	mux.HandleFunc("POST /v1/audio/transcriptions", h.media(h.transcription))
 	mux.HandleFunc("GET /v1/models", h.models)
 	mux.HandleFunc("GET /v1/models/{id...}", h.model)
 	mux.HandleFunc("POST /v1/dsh/stream", h.dshStream)
@@ -58,7 +62,8 @@ func New(o Options) http.Handler {
 
 func unknownEndpoint(w http.ResponseWriter, r *http.Request) {
 	err := llm.Errorf(llm.NotFound, "There is no %s %.200s. Outrigger serves POST /v1/chat/completions, /v1/responses, "+
-		"/v1/messages and /v1/messages/count_tokens, and GET /v1/models.", r.Method, r.URL.Path)
+		"/v1/messages, /v1/messages/count_tokens, /v1/images/generations, /v1/images/edits, /v1/audio/speech and "+
+		"/v1/audio/transcriptions, and GET /v1/models.", r.Method, r.URL.Path)
 	status := http.StatusNotFound
 	if r.Header.Get("Upgrade") != "" {
 		status = http.StatusUpgradeRequired // makes Codex give up WebSockets for HTTP

@@ -84,12 +84,16 @@ func New(life context.Context, a *app.App, service *admin.Service) *Console {
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
-	h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "+
+	h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; connect-src 'self'; "+
 		"form-action 'self'; base-uri 'none'; frame-ancestors "+strings.Join(c.entries.framers(), " "))
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "same-origin")
 	h.Set("Cross-Origin-Opener-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
-	r.Body = http.MaxBytesReader(w, r.Body, longestForm)
+	longest := int64(longestForm)
+	if r.URL.Path == link(voicePart) {
+		longest = longestRecording
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, longest)
 	c.mux.ServeHTTP(w, c.visit(r))
 }

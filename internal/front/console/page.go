@@ -27,6 +27,7 @@ type page struct {
 	actions map[string]action           // posted to PATH/NAME
 	parts   map[string]view             // likewise
 	files   map[string]http.HandlerFunc // downloaded from PATH/NAME
+	uploads map[string]http.HandlerFunc // posted there by a script
 }
 
 // A view gathers what is to be shown, and changes no setting.
@@ -60,6 +61,9 @@ func (c *Console) route(p *page) {
 			}
 			c.send(w, r, status, body)
 		}))
+	}
+	for name, upload := range p.uploads {
+		c.mux.HandleFunc("POST "+Path+p.path+"/"+name, c.admit(p, upload))
 	}
 	for name, file := range p.files {
 		c.mux.HandleFunc("GET "+Path+p.path+"/"+name, c.admit(p, file))

@@ -98,6 +98,7 @@ func (c *Catalog) publish() {
 		s.providers[p.Name] = p
 		if src := c.sources[p.Name]; src != nil {
 			s.shelves[p.Name], s.Models = src.shelf, append(s.Models, src.shelf.models...)
+			s.Media = append(s.Media, src.shelf.media...)
 			if src.patience.After(s.patience) {
 				s.patience = src.patience
 			}

@@ -20,7 +20,8 @@ type facts struct {
 	Tools     Ability
 	Images    Ability
 	Reasoning Ability
-	Unusable  bool // locked, retired, or not for chat
+	Unusable  bool           // locked, retired, or not for chat
+	Makes     config.Product // set only if it is usable for that
 
 	provider.Claims
 }
@@ -35,6 +36,7 @@ func (f facts) over(lesser facts) facts {
 	f.Tools = cmp.Or(f.Tools, lesser.Tools)
 	f.Images = cmp.Or(f.Images, lesser.Images)
 	f.Reasoning = cmp.Or(f.Reasoning, lesser.Reasoning)
+	f.Makes = cmp.Or(f.Makes, lesser.Makes)
 	f.Protocol = cmp.Or(f.Protocol, lesser.Protocol)
 	return f
 }
@@ -42,7 +44,7 @@ func (f facts) over(lesser facts) facts {
 // stated returns the facts that settings or a preset give.
 func stated(m config.Model) facts {
 	f := facts{
-		Window: m.Window, MaxOutput: m.MaxOutput,
+		Window: m.Window, MaxOutput: m.MaxOutput, Makes: m.Makes,
 		Tools: ability(m.Tools), Images: ability(m.Images), Reasoning: ability(m.Reasoning),
 	}
 	if m.InputPrice != nil && m.OutputPrice != nil {

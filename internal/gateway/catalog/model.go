@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"outrigger/internal/base/config"
 	"outrigger/internal/base/dialect"
 	"outrigger/internal/base/llm"
 )
@@ -50,19 +51,21 @@ func (p Price) Of(u llm.Usage) float64 {
 
 // A Model is one row of the catalog. Zero numbers are unknown.
 type Model struct {
-	Provider  string  `json:"provider"`
-	ID        string  `json:"model"`
-	Name      string  `json:"name,omitzero"`
-	Class     Class   `json:"class"`
-	Price     *Price  `json:"price,omitzero"` // nil if unknown, or if nothing is charged
-	Window    int     `json:"window,omitzero"`
-	MaxOutput int     `json:"max_output,omitzero"`
-	Tools     Ability `json:"tools,omitzero"`
-	Images    Ability `json:"images,omitzero"`
-	Reasoning Ability `json:"reasoning,omitzero"`
-	Trains    bool    `json:"trains"`
-	Hidden    bool    `json:"hidden,omitzero"` // left out of menus and of "auto", but usable by name
-	Blocked   string  `json:"-"`               // why it may not be used though its provider may; such a row is never listed
+	Provider  string         `json:"provider"`
+	ID        string         `json:"model"`
+	Name      string         `json:"name,omitzero"`
+	Class     Class          `json:"class"`
+	Price     *Price         `json:"price,omitzero"`      // nil if unknown, or if nothing is charged
+	UnitPrice *float64       `json:"unit_price,omitzero"` // of an image, a second of video or a request; nil if unknown
+	Makes     config.Product `json:"makes,omitzero"`      // empty for a chat model
+	Window    int            `json:"window,omitzero"`
+	MaxOutput int            `json:"max_output,omitzero"`
+	Tools     Ability        `json:"tools,omitzero"`
+	Images    Ability        `json:"images,omitzero"`
+	Reasoning Ability        `json:"reasoning,omitzero"`
+	Trains    bool           `json:"trains"`
+	Hidden    bool           `json:"hidden,omitzero"` // left out of menus and of "auto", but usable by name
+	Blocked   string         `json:"-"`               // why it may not be used though its provider may; such a row is never listed
 
 	Protocol dialect.Protocol `json:"protocol"`
 	Quirks   dialect.Quirk    `json:"-"` // the provider's and the model's together

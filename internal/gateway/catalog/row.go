@@ -117,6 +117,9 @@ func (r row) facts() facts {
 			r.includes([]string{"reasoning", "reasoning_effort"}, "supported_parameters", "supported_features")),
 		Unusable: r.locked() || !r.chats(),
 	}
+	if !r.locked() {
+		f.Makes = r.makes(f.ID)
+	}
 	price, free := r.price()
 	f.Price, f.Free, f.Priced = price, free == Yes, free == No
 	f.Trains = r.is("mayTrainOnYourPrompts", "requires_training_optin")

@@ -14,6 +14,7 @@ import (
 type Snapshot struct {
 	Settings *config.Settings
 	Models   []*Model // the chat models of usable providers, hidden ones too
+	Media    []*Model // those that make something else
 
 	providers map[string]*provider.Provider
 	shelves   map[string]*shelf
@@ -39,6 +40,7 @@ func (s *Snapshot) Model(providerName, id string) (m *Model, listed bool) {
 // A shelf is one provider's rows under the current settings.
 type shelf struct {
 	models []*Model
+	media  []*Model
 	byID   map[string]*Model
 }
 
@@ -53,14 +55,22 @@ func newShelf(p *provider.Provider, visible config.Models, list []facts) *shelf 
 		if s.byID[f.ID] == nil && m.Blocked == "" && (stated || !locked) {
 			rows = append(rows, m)
 			row := &rows[len(rows)-1]
-			s.models, s.byID[f.ID] = append(s.models, row), row
+			if s.byID[f.ID] = row; row.Makes == "" && !p.Preset.NoChat {
+				s.models = append(s.models, row)
+			} else if row.Makes != "" {
+				s.media = append(s.media, row)
+			}
 		}
 	}
 	for _, f := range list {
 		add(f)
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.Settings.Models)) {
-		add(facts{ID: id})
+		f := facts{ID: id}
+		if p.Settings.Models[id].UnitPrice != nil {
+			f.Makes = makesByName(id)
+		}
+		add(f)
 	}
 	return s
 }
@@ -73,7 +83,7 @@ func newModel(p *provider.Provider, visible config.Models, f facts) Model {
 		f = stated(own).over(f)
 	}
 	m := Model{
-		Provider: p.Name, ID: id, Name: f.Name, Class: Paid,
+		Provider: p.Name, ID: id, Name: f.Name, Class: Paid, Makes: f.Makes, UnitPrice: own.UnitPrice,
 		Window: f.Window, MaxOutput: f.MaxOutput, Tools: f.Tools, Images: f.Images, Reasoning: f.Reasoning,
 		Trains: terms.Trains, Blocked: terms.Blocked, Protocol: terms.Protocol, Quirks: terms.Quirks,
 	}

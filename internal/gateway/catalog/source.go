@@ -206,17 +206,18 @@ func merge(p *provider.Provider, live []facts, ref reference) (merged []facts) {
 		live = append(live, ref.usable()...)
 	}
 	for _, f := range live {
-		if !f.Unusable && !notForChat(f.ID) && !pattern.Any(p.Preset.Exclude, f.ID) {
+		if f.Makes != "" {
+			merged = append(merged, f)
+		} else if !f.Unusable && !notForChat(f.ID) && !pattern.Any(p.Preset.Exclude, f.ID) {
 			merged = append(merged, f.over(stated(p.Preset.Models[f.ID])).over(ref[f.ID]))
 		}
 	}
-	return merged
+	return append(merged, presetMedia(p)...)
 }
 
 // notForChat goes by the name, which is all that many directories give.
 func notForChat(id string) bool {
-	words := strings.FieldsFunc(strings.ToLower(id), func(r rune) bool { return r < 'a' || r > 'z' })
-	return slices.ContainsFunc(words, func(word string) bool {
+	return slices.ContainsFunc(words(id), func(word string) bool {
 		switch word {
 		case "whisper", "tts", "transcribe", "moderation", "dall", "imagen", "image", "sora", "veo", "flux", "sdxl", "bge", "ocr":
 			return true

@@ -25,6 +25,8 @@ type Preset struct {
 	Protocol      dialect.Protocol `toml:"protocol"` // Chat unless stated
 	Mixed         bool             `toml:"mixed"`    // the protocol depends on the model, and models.dev says how
 	Local         bool             `toml:"local"`
+	Contract      string           `toml:"contract"`       // for media and web search; OpenAI's unless stated
+	NoChat        bool             `toml:"no_chat"`        // it is only for those
 	SessionHeader string           `toml:"session_header"` // carries a stable id of the conversation
 	FirstOutput   config.Duration  `toml:"first_output"`
 	Quirks        []dialect.Quirk  `toml:"quirks"`
@@ -109,7 +111,7 @@ func FindPreset(name string) *Preset {
 }
 
 // HasDirectory reports whether the provider lists its models.
-func (p *Preset) HasDirectory() bool { return p.Directory != "none" }
+func (p *Preset) HasDirectory() bool { return p.Directory != "none" && !p.NoChat }
 
 // DirectoryPath returns where it does so, relative to the base URL.
 func (p *Preset) DirectoryPath() string { return cmp.Or(p.Directory, "models") }

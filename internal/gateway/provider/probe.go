@@ -22,8 +22,8 @@ type Sighting struct {
 }
 
 // Probe tries the wanted providers' sites at once, sending no key and no prompt. That
-// is also how local servers are noticed. Providers that the user switched off, and
-// those that being offline rules out, are not contacted and not reported.
+// is also how local servers are noticed. Providers that the user switched off, those
+// with no chat models, and those that being offline rules out are not contacted and not reported.
 func (r *Registry) Probe(ctx context.Context, wanted func(*Provider) bool) []Sighting {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -32,7 +32,7 @@ func (r *Registry) Probe(ctx context.Context, wanted func(*Provider) bool) []Sig
 	var bases []string
 	for _, p := range r.All() {
 		switch {
-		case p.State == Offline || p.State == Refused || !wanted(p):
+		case p.State == Offline || p.State == Refused || p.Preset.NoChat || !wanted(p):
 		case p.Preset.China != nil && p.Settings.BaseURL == "":
 			sightings = append(sightings, Sighting{Provider: p.Name}, Sighting{Provider: p.Name, Region: China})
 			bases = append(bases, p.Preset.BaseURL, p.Preset.China.BaseURL)

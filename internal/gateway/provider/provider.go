@@ -16,8 +16,9 @@ type Provider struct {
 	Title       string
 	BaseURL     string
 	Protocol    dialect.Protocol
-	Local       bool // runs on the user's own machine
-	Trains      bool // trains on or logs prompts
+	Contract    string // for media and web search
+	Local       bool   // runs on the user's own machine
+	Trains      bool   // trains on or logs prompts
 	Limits      []config.Limit
 	FirstOutput time.Duration // overrides the general timeout when not zero
 

@@ -27,6 +27,7 @@ type Registry struct {
 	offline   bool
 	userAgent []string
 	transport http.RoundTripper
+	public    http.RoundTripper // dials no private address
 
 	mu      sync.Mutex // orders the writers of state and secrets
 	state   atomic.Pointer[state]
@@ -43,10 +44,10 @@ type state struct {
 
 // NewRegistry returns a registry with no providers until it is configured.
 func NewRegistry(o Options) *Registry {
-	r := &Registry{vault: o.Vault, offline: o.Offline, transport: o.Transport}
+	r := &Registry{vault: o.Vault, offline: o.Offline, transport: o.Transport, public: o.Transport}
 	r.userAgent = []string{cmp.Or(o.UserAgent, "outrigger")}
 	if r.transport == nil {
-		r.transport = r.network()
+		r.transport, r.public = r.network(), publicNetwork()
 	}
 	r.state.Store(&state{proxy: proxyFrom(nil)})
 	r.secrets.Store(&secrets{})

@@ -86,6 +86,7 @@ func resolve(name string, s *config.Settings, env map[string]string) (*Provider,
 		Preset: preset, Site: site, Settings: own, Written: written,
 		BaseURL:     cmp.Or(own.BaseURL, site.BaseURL),
 		Protocol:    cmp.Or(own.Protocol, preset.Protocol, dialect.Chat),
+		Contract:    cmp.Or(own.Contract, preset.Contract, "openai"),
 		FirstOutput: cmp.Or(own.FirstOutput, preset.FirstOutput).Duration,
 		Limits:      preset.Limits,
 	}

@@ -26,7 +26,7 @@ func TestEveryPresetIsCompleteAndDocumented(t *testing.T) {
 		if free := len(p.Free)+len(p.Plan) > 0; free != (p.Offer["en"] != "") || free != (p.Offer["zh"] != "") {
 			t.Errorf("%s: what is free must be said in both languages", p.Name)
 		}
-		if !slices.Contains([]string{"", "always", "free", "plan"}, p.Trains) || !p.HasDirectory() && len(p.Roster) == 0 {
+		if !slices.Contains([]string{"", "always", "free", "plan"}, p.Trains) || !p.HasDirectory() && len(p.Roster) == 0 && !p.NoChat {
 			t.Errorf("%s: trains is %q, roster %v", p.Name, p.Trains, p.Roster)
 		}
 		for _, l := range p.Limits {

@@ -51,6 +51,9 @@ func (p *Provider) Terms(id string, claims Claims) Terms {
 	if own.InputPrice != nil && own.OutputPrice != nil {
 		t.Free = *own.InputPrice == 0 && *own.OutputPrice == 0
 	}
+	if own.UnitPrice != nil {
+		t.Free = *own.UnitPrice == 0
+	}
 	t.Local = t.Local && t.Free
 	t.Trains = t.Trains || p.trains(claims, t.Free)
 	if t.Trains && p.Settings.Allowed == nil {
@@ -93,6 +96,8 @@ func (p *Provider) free(id string, claims Claims, local bool) bool {
 	switch price := p.Settings.Price; {
 	case price == "paid":
 		return false
+	case p.Contract == "searxng": // wherever it runs
+		return true
 	case p.Preset.ListsPrices && (claims.Free || claims.Priced):
 		return claims.Free
 	case p.Local:

@@ -24,6 +24,9 @@ type Need struct {
 	Tools        bool
 	Images       bool // the latest turn holds an image; older ones can be left out
 	Sealed       bool // the history holds signed reasoning, which a provider may refuse
+	// Units counts what is priced by the piece: images, seconds of video, or else the request.
+	// With no Tokens, only a unit price can hold it to a budget.
+	Units int
 
 	// Patience is how long the client can wait for a cooling route to return.
 	Patience time.Duration
@@ -48,7 +51,7 @@ type Target struct {
 type Result struct {
 	Err         error         // nil, a *wire.Refusal, one of wire's errors, or a transport's or context's error
 	Header      http.Header   // nil if no response came
-	Started     bool          // output reached the client, so no other route may be tried
+	Started     bool          // output reached the client, or a piece may be under way, so no other route may be tried
 	Adapted     bool          // Err named a field that the next attempt will leave out: try the same target again
 	FirstOutput time.Duration // from sending to the first output
 	Tokens      int           // the estimate of the prompt that was sent; zero if it is that of the Need

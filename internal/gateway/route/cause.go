@@ -30,10 +30,11 @@ const (
 	invalid      cause = "invalid"
 
 	// These are found before anything is sent.
-	noTools    cause = "no-tools"
-	unpriced   cause = "unpriced"
-	overBudget cause = "over-budget"
-	committed  cause = "funds-committed"
+	noTools       cause = "no-tools"
+	unpriced      cause = "unpriced"
+	unpricedPiece cause = "no-unit-price"
+	overBudget    cause = "over-budget"
+	committed     cause = "funds-committed"
 )
 
 // A decision is what the router does about a cause.
@@ -115,6 +116,8 @@ func (c cause) policy() policy {
 		return policy{fail, nothing, 0, 0, llm.Invalid, "cannot call tools", "choose another model, or set tools = true for this one in config.toml"}
 	case unpriced:
 		return policy{fail, nothing, 0, 0, llm.Denied, "has no known price, so a budget could not hold it", `set its input_price and output_price in config.toml, or price = "free" for PROVIDER`}
+	case unpricedPiece:
+		return policy{fail, nothing, 0, 0, llm.Denied, "has no known price, so a budget could not hold it", "set its unit_price under [providers.PROVIDER.models] in config.toml"}
 	case overBudget:
 		return policy{fail, nothing, 0, 0, llm.Denied, "is over budget", "raise the budget in config.toml, or use a free model"}
 	case committed:

@@ -172,8 +172,18 @@ func (q *request) afford(o *option, now time.Time) obstacle {
 	q.spending.advance(now)
 	o.purse = q.purse(o.candidate, o.key, usualAge, now)
 	least, free, budgeted := q.tightest(o.purse)
-	price := o.model.Price
+	price, byPiece := o.model.Price, q.need.byPiece(o.model)
+	if byPiece {
+		price = nil
+	}
 	switch {
+	case byPiece && o.model.UnitPrice != nil:
+		if o.reserve = *o.model.UnitPrice * float64(q.need.Units); o.reserve > least.left {
+			break
+		}
+		return covered(o.reserve, free, now)
+	case price == nil && budgeted && byPiece:
+		return obstacle{state: barred, cause: unpricedPiece}
 	case price == nil && budgeted:
 		return obstacle{state: barred, cause: unpriced}
 	case price == nil && least.left > 0, price != nil && *price == catalog.Price{}:
@@ -187,10 +197,7 @@ func (q *request) afford(o *option, now time.Time) obstacle {
 		if o.reserve = input + float64(output)*perToken; o.reserve > least.left {
 			o.maxOutput, o.reserve = int((least.left-input)/perToken), least.left
 		}
-		if o.reserve > free+1e-9 { // sums of reservations carry rounding errors
-			return obstacle{state: held, cause: committed, until: now.Add(pollEvery)}
-		}
-		return obstacle{}
+		return covered(o.reserve, free, now)
 	}
 	if least.name != "" {
 		return obstacle{state: barred, cause: overBudget, fund: least}
@@ -199,6 +206,18 @@ func (q *request) afford(o *option, now time.Time) obstacle {
 		return obstacle{state: held, cause: noBalance, fund: least, until: now.Add(pollEvery)}
 	}
 	return obstacle{state: barred, cause: noBalance, fund: least}
+}
+
+// covered holds a reserve back while the attempts under way may need the money.
+func covered(reserve, free float64, now time.Time) obstacle {
+	if reserve > free+1e-9 { // sums of reservations carry rounding errors
+		return obstacle{state: held, cause: committed, until: now.Add(pollEvery)}
+	}
+	return obstacle{}
+}
+
+func (n Need) byPiece(m *catalog.Model) bool {
+	return n.Units > 0 && (n.Tokens == 0 || m.UnitPrice != nil)
 }
 
 // book moves an attempt's reservation and cost through every fund.

@@ -183,7 +183,7 @@ func (r *Router) exact(name string) (*candidate, *llm.Error) {
 	}
 	var found *catalog.Model
 	var routes []string
-	for _, m := range r.plan.Models {
+	for _, m := range slices.Concat(r.plan.Models, r.plan.Media) {
 		if m.ID == name {
 			found, routes = m, append(routes, m.Route())
 		}

@@ -124,7 +124,7 @@ func (q *request) settle(a *attempt, res *Result, f *failure) {
 		Conversation: q.memory.conversation, Usage: res.Usage, Miss: res.Miss, FirstOutput: res.FirstOutput,
 		Duration: max(now.Sub(a.start), 0), Outcome: ledger.Cancelled,
 	}
-	entry.Usage.Cost, entry.Unpriced = a.cost(res)
+	entry.Usage.Cost, entry.Unpriced = a.cost(q.need, res)
 	if q.need.Person != "" {
 		entry.Conversation = ledger.OfPerson(q.need.Person, entry.Conversation)
 	}
@@ -169,10 +169,12 @@ func (q *request) account(a *attempt, res *Result, f *failure, entry ledger.Atte
 }
 
 // cost returns what an attempt was charged: the provider's figure, else the catalog's.
-func (a *attempt) cost(res *Result) (dollars float64, unknown bool) {
+func (a *attempt) cost(n Need, res *Result) (dollars float64, unknown bool) {
 	switch u := res.Usage; {
 	case u.Cost > 0:
 		return u.Cost, false
+	case a.tier == paidTier && n.byPiece(a.model) && (res.Err == nil || res.Started):
+		return a.reserve, a.model.UnitPrice == nil
 	case a.tier == freeTier || u.Input+u.Output == 0:
 		return 0, false
 	case a.model.Price == nil:

@@ -1,0 +1,105 @@
+package media
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"outrigger/internal/base/config"
+	"outrigger/internal/gateway/errand"
+	"outrigger/internal/gateway/wire"
+)
+
+const largestImage = 64 << 20
+
+// Images generates images, or with sources edits them, and returns them with the route that answered.
+func (s Studio) Images(ctx context.Context, r Request) (made []Piece, route string, err error) {
+	r.Product = config.Image
+	c, err := s.run(ctx, r, r.Count, func(ctx context.Context, c *errand.Call, r Request) error {
+		reference, body, results, err := imageRequest(c, r)
+		if err != nil {
+			return err
+		}
+		answer, err := c.JSON(ctx, reference, body)
+		if err != nil {
+			return err
+		}
+		made = nil
+		for _, result := range answer.Get(results + "|@flatten:{\"deep\":true}").Array() {
+			if text := result.String(); strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
+				made = append(made, Piece{link: text, client: c.Links(), most: largestImage})
+			} else if text != "" {
+				data, err := base64.StdEncoding.DecodeString(text[strings.IndexByte(text, ',')+1:]) // it may be a data URI
+				if err != nil {
+					return fmt.Errorf("%w: an image is not in base64", wire.ErrMalformed)
+				}
+				made = append(made, Piece{data: data})
+			}
+		}
+		if len(made) == 0 {
+			return errand.Lacking(answer, "image")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	return made, c.Model.Route(), nil
+}
+
+// imageRequest holds the contracts: where to post what, and the path of the images in the answer.
+func imageRequest(c *errand.Call, r Request) (reference string, body any, results string, err error) {
+	const listed = `data.#.[b64_json,url].#(!="")` // some servers give an image in both forms
+	edits := len(r.Sources) > 0
+	if r.Count > 1 && (c.Contract == "gemini" || c.Contract == "ark") {
+		return "", nil, "", c.Cannot("make several images at once")
+	}
+	switch c.Contract {
+	case "gemini":
+		parts := each(r, func(f errand.File) object {
+			return object{"inlineData": object{"mimeType": f.Type, "data": encoded(f)}}
+		})
+		settings := object{"responseModalities": []string{"IMAGE"}}
+		if r.Size != "" {
+			settings["imageConfig"] = object{"aspectRatio": r.ratio()}
+		}
+		body = object{"contents": []object{{"parts": append(parts, object{"text": r.Prompt})}}, "generationConfig": settings}
+		return c.Gemini("generateContent"), body, "candidates.#.content.parts.#.inlineData.data", nil
+	case "imagen":
+		if edits {
+			return "", nil, "", c.Cannot("edit images")
+		}
+		body = object{"instances": []object{{"prompt": r.Prompt}}, "parameters": object{"sampleCount": max(r.Count, 1), "aspectRatio": r.ratio()}}
+		return c.Gemini("predict"), body, "predictions.#.bytesBase64Encoded", nil
+	case "dashscope":
+		content := append(each(r, func(f errand.File) object { return object{"image": dataURI(f)} }), object{"text": r.Prompt})
+		body = object{
+			"model": r.Model, "input": object{"messages": []object{{"role": "user", "content": content}}},
+			"parameters": object{"size": r.pixels(frame{1664, 928, 1328}, "*"), "n": max(r.Count, 1)},
+		}
+		return "/api/v1/services/aigc/multimodal-generation/generation", body, "output.choices.#.message.content.#.image", nil
+	case "ark":
+		images := first(r, dataURI)
+		if len(r.Sources) > 1 {
+			images = each(r, dataURI)
+		}
+		body = object{"model": r.Model, "prompt": r.Prompt, "image": images, "size": r.pixels(frame{2560, 1440, 2048}, "x"), "response_format": "b64_json", "watermark": false}
+		return "images/generations", body, listed, nil
+	case "kling", "minimax", "minimax-v2", "vidu":
+		return "", nil, "", c.Cannot("make images")
+	}
+	fields := r.with(object{"model": r.Model, "prompt": r.Prompt, "n": r.Count, "size": r.pixels(frame{1536, 1024, 1024}, "x")})
+	if c.Contract == "xai" { // which refuses a size
+		fields["size"], fields["aspect_ratio"] = nil, r.ratio()
+	}
+	switch len(r.Sources) {
+	case 0:
+		return "images/generations", fields, listed, nil
+	case 1:
+		fields["image"] = r.Sources
+	default:
+		fields["image[]"] = r.Sources
+	}
+	return "images/edits", errand.Form(fields), listed, nil
+}

@@ -1,0 +1,137 @@
+// Package search searches the web, through a service or a model that can. An answer
+// that comes with no sources is never passed on, since a model may have made it up.
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+
+	"outrigger/internal/base/config"
+	"outrigger/internal/base/llm"
+	"outrigger/internal/gateway/errand"
+	"outrigger/internal/gateway/route"
+)
+
+const (
+	usualSources = 8
+	mostSources  = 20
+	longestQuery = 2000 // bytes
+	// assumedTokens is what a budget reserves for the pages that a model reads.
+	assumedTokens = 8000
+)
+
+// A Searcher is safe for concurrent use.
+type Searcher struct{ errand.Runner }
+
+// A Query is one search.
+type Query struct {
+	Text                 string
+	Most                 int      // sources
+	Only, Without        []string // domains
+	Conversation, Person string
+}
+
+// A Source is one page.
+type Source struct {
+	URL     string `json:"url"`
+	Title   string `json:"title,omitempty"`
+	Snippet string `json:"snippet,omitempty"`
+}
+
+// Found is what a search found.
+type Found struct {
+	Route   string   `json:"route"`
+	Answer  string   `json:"answer,omitempty"` // a model's summary of the sources
+	Sources []Source `json:"sources"`
+}
+
+// Unavailable says why there is no search under these settings, or is nil.
+func Unavailable(s *config.Settings) error {
+	switch {
+	case !s.Features.WebSearch:
+		return llm.Errorf(llm.Invalid, "web search is switched off: the user can run `outrigger config set features.web_search true`")
+	case s.Search.Service == "":
+		return llm.Errorf(llm.Invalid, "web search is not set up, so nothing was searched. The user can run `outrigger provider add tavily` "+
+			"(or brave, or searxng --url URL), then `outrigger config set search.service tavily`; or name a model that can search there")
+	}
+	return nil
+}
+
+// Find searches with the service that the user has chosen.
+func (s Searcher) Find(ctx context.Context, q Query) (found Found, err error) {
+	snapshot := s.Catalog.Snapshot(ctx)
+	if err := Unavailable(snapshot.Settings); err != nil {
+		return found, err
+	} else if q.Text = strings.TrimSpace(q.Text); q.Text == "" || len(q.Text) > longestQuery {
+		return found, llm.Errorf(llm.Invalid, "the query must have 1 to %d bytes", longestQuery)
+	}
+	q.Most = min(cmp.Or(max(q.Most, 0), usualSources), mostSources)
+	need := route.Need{Model: snapshot.Settings.Search.Service, Conversation: q.Conversation, Person: q.Person, Units: 1}
+	if snapshot.Provider(strings.ToLower(need.Model)) != nil {
+		need.Model += "/search"
+	} else {
+		need.Tokens, need.MaxOutput = assumedTokens, longestSummary
+	}
+	_, err = s.Run(ctx, errand.Errand{Need: need}, func(ctx context.Context, c *errand.Call) (err error) {
+		found, err = ask(ctx, c, c.Mask(q.phrase()), q.Most)
+		found.Route = c.Model.Route()
+		return err
+	})
+	found.Sources = q.sift(found.Sources)
+	if len(found.Sources) == 0 {
+		found.Answer = ""
+	}
+	return found, err
+}
+
+// phrase puts the domains into the query, in the words that engines share.
+func (q Query) phrase() string {
+	text := q.Text
+	if len(q.Only) > 0 {
+		text += " site:" + strings.Join(q.Only, " OR site:")
+	}
+	for _, domain := range q.Without {
+		text += " -site:" + domain
+	}
+	return text
+}
+
+// sift keeps each web page once, if the query allows it.
+func (q Query) sift(all []Source) []Source {
+	kept := []Source{}
+	tidy := func(text string) string {
+		text = strings.NewReplacer("<strong>", "", "</strong>", "").Replace(text)
+		return fmt.Sprintf("%.500s", strings.Join(strings.Fields(html.UnescapeString(text)), " "))
+	}
+	for _, s := range all {
+		u, err := url.Parse(s.URL)
+		if err != nil || u.Scheme != "http" && u.Scheme != "https" || slices.ContainsFunc(kept, func(k Source) bool { return k.URL == s.URL }) {
+			continue
+		}
+		within := func(domain string) bool {
+			domain, _, _ = strings.Cut(domain, "/")
+			return strings.HasSuffix(strings.ToLower("."+u.Hostname()), strings.ToLower("."+domain))
+		}
+		if len(kept) < q.Most && (len(q.Only) == 0 || slices.ContainsFunc(q.Only, within)) && !slices.ContainsFunc(q.Without, within) {
+			kept = append(kept, Source{s.URL, tidy(s.Title), tidy(s.Snippet)})
+		}
+	}
+	return kept
+}
+
+// Text is the result as a model or a person reads it.
+func (f Found) Text() string {
+	if len(f.Sources) == 0 {
+		return "The search found nothing."
+	}
+	parts := []string{f.Answer}
+	for i, s := range f.Sources {
+		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%d. %s\n%s\n%s", i+1, s.Title, s.URL, s.Snippet)))
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+}
