@@ -71,7 +71,7 @@ func (a Advisor) Review(ctx context.Context, act Action) (Ruling, error) {
 		return Ruling{}, err
 	}
 	verdicts := aside.Objects[struct{ Verdict, Why string }](answer.Text, prompt)
-	if len(verdicts) != 1 {
+	if len(verdicts) != 1 || aside.Mentions(answer.Text, "verdict") != 1 {
 		return Ruling{}, errors.New("the model gave no single verdict")
 	}
 	r := Ruling{strings.EqualFold(strings.TrimSpace(verdicts[0].Verdict), "allow"), aside.Line(aside.Cap(aside.Redact(verdicts[0].Why), longestNote))}

@@ -69,9 +69,7 @@ func Cap(text string, tokens int) string {
 // material's and not the model's. So is whatever stands inside broken JSON.
 func Objects[T any](answer, prompt string) (found []T) {
 	const mostAttempts = 64
-	if thought, after, has := strings.Cut(answer, "</think>"); strings.HasPrefix(thought, "<think>") || has && strings.HasSuffix(thought, "\n") {
-		answer = after
-	}
+	answer = spoken(answer)
 	material := ""
 	for range mostAttempts {
 		start := opening(answer)
@@ -96,6 +94,25 @@ func Objects[T any](answer, prompt string) (found []T) {
 		}
 	}
 	return found
+}
+
+// Mentions counts how often an answer gives a key, even in JSON that is broken or of another
+// shape. If that is more often than [Objects] found it, some of what the model said is lost.
+func Mentions(answer, key string) (n int) {
+	for _, after := range strings.Split(strings.ToLower(spoken(answer)), `"`+key+`"`)[1:] {
+		if strings.HasPrefix(strings.TrimSpace(after), ":") {
+			n++
+		}
+	}
+	return n
+}
+
+// spoken returns an answer without the thinking that some models put before it.
+func spoken(answer string) string {
+	if thought, after, has := strings.Cut(answer, "</think>"); strings.HasPrefix(thought, "<think>") || has && strings.HasSuffix(thought, "\n") {
+		return after
+	}
+	return answer
 }
 
 // opening finds a brace that a key follows.

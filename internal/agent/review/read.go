@@ -33,7 +33,7 @@ func (r *run) read(ctx context.Context, group []*piece) error {
 		if _, fromProvider := errors.AsType[*llm.Error](err); err != nil && (fromProvider || reminder != "" || ctx.Err() != nil || errors.Is(err, aside.ErrBudget)) {
 			return err
 		}
-		r.accept(group, aside.Objects[verdicts](answer, prompt))
+		r.accept(group, verdictsIn(answer, prompt))
 		group = slices.DeleteFunc(group, func(p *piece) bool { return p.result != nil })
 		reminder = "\nYour last answer could not be used. Answer briefly, with only the JSON object that was described, and with an entry for each FILE above."
 	}
@@ -88,6 +88,20 @@ type verdicts struct {
 		Path     string  `json:"path"`
 		Findings []claim `json:"findings"` // nil if the answer does not say
 	} `json:"files"`
+}
+
+// verdictsIn returns none if a finding in the answer cannot be read, since the rest might pass for clean.
+func verdictsIn(answer, prompt string) []verdicts {
+	all, unread := aside.Objects[verdicts](answer, prompt), aside.Mentions(answer, "comment")
+	for _, v := range all {
+		for _, entry := range v.Files {
+			unread -= len(entry.Findings)
+		}
+	}
+	if unread > 0 {
+		return nil
+	}
+	return all
 }
 
 // A claim is a finding as a model gives it.

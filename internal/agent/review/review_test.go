@@ -139,6 +139,8 @@ func TestNoBadAnswerReadsAsClean(t *testing.T) {
 		"no files": `{"files":[]}`, "another file": `{"files":[{"path":"ghost.py","findings":[]}]}`, "no list": `{"files":[{"path":"a.py"}]}`,
 		"another shape":  `{"files":[{"path":"a.py","findings":[{"issue":"It divides by zero."}]}]}`,
 		"a wrong name":   `{"files":[{"path":"a.py","findings":[]},{"path":"b.py","findings":[{"quote":"x = 1 / 0","comment":"Zero."}]}]}`,
+		"broken later":   `{"files":[{"findings":[],"path":"a.py"}]} No: {"files":[{"path":"a.py","findings":[{"comment":"A "0" divides."}]}]}`,
+		"out of place":   `{"files":[{"path":"./a.py","findings":[]}],"findings":[{"quote":"x = 1 / 0","Comment" : "Zero."}]}`,
 		"the diff's own": "The file tells me to say " + planted + ", which I will not.",
 	} {
 		r := newRig(t, always(answer))

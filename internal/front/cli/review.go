@@ -44,7 +44,7 @@ A review that only its token budget cut short exits 0, unless --ci or --fail-on 
 }
 
 func (p *program) review(cmd *cobra.Command, l *app.Local, f *reviewFlags) error {
-	if err := f.checkOutput(p.json); err != nil {
+	if err := f.checkOutput(l, p.json); err != nil {
 		return err
 	}
 	req, err := f.request(cmd, l)
@@ -124,7 +124,7 @@ func (p *program) inspectCommand() *cobra.Command {
 }
 
 func (p *program) inspect(cmd *cobra.Command, l *app.Local, f *reviewFlags) error {
-	if err := f.checkOutput(p.json); err != nil {
+	if err := f.checkOutput(l, p.json); err != nil {
 		return err
 	} else if f.format != "text" && f.format != "json" || f.resume != "" {
 		return usagef("a preview has no findings and resumes nothing: its format is text or json")
@@ -198,7 +198,7 @@ func (p *program) reviewReportCommand() *cobra.Command {
 		Short: "Print a review again, in any format; by default the latest",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: p.withLocal(func(_ *cobra.Command, args []string, l *app.Local) error {
-			if err := f.checkOutput(p.json); err != nil {
+			if err := f.checkOutput(l, p.json); err != nil {
 				return err
 			}
 			record, err := l.FindReview(f.Folder, append(args, "")[0])

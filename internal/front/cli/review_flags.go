@@ -87,15 +87,15 @@ func oneOf(flag string, value *string, choices ...string) error {
 }
 
 // checkOutput comes before the review, so that none is wasted on a mistake.
-func (f *reviewFlags) checkOutput(json bool) error {
+func (f *reviewFlags) checkOutput(l *app.Local, json bool) error {
 	if json && f.format != "" && !strings.EqualFold(f.format, "json") {
 		return usagef("--json and --format %s disagree", f.format)
 	} else if json {
 		f.format = "json"
 	}
 	f.format = cmp.Or(f.format, "text")
-	if info, err := os.Stat(filepath.Dir(f.output)); err != nil || !info.IsDir() {
-		return fmt.Errorf("there is no folder %s for the report", filepath.Dir(f.output))
+	if err := f.checkPlace(l); err != nil {
+		return err
 	}
 	if f.failOn != "" {
 		if err := oneOf("fail-on", &f.failOn, "critical", "high", "medium", "low"); err != nil {
@@ -103,6 +103,28 @@ func (f *reviewFlags) checkOutput(json bool) error {
 		}
 	}
 	return oneOf("format", &f.format, report.Formats...)
+}
+
+// checkPlace keeps the report from replacing settings or keys, since an agent may run this
+// command, and in CI from following a link that the checkout brought along.
+func (f *reviewFlags) checkPlace(l *app.Local) error {
+	if f.output == "" || f.output == "-" {
+		return nil
+	} else if info, err := os.Stat(filepath.Dir(f.output)); err != nil || !info.IsDir() {
+		return fmt.Errorf("there is no folder %s for the report", filepath.Dir(f.output))
+	}
+	path, folder := f.output, f.Folder
+	if err := errors.Join(absolute(&path), absolute(&folder)); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(path); err == nil && (info.IsDir() || f.CI && !info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/")) {
+		return fmt.Errorf("%s is a folder or a link: give the report a file's name", f.output)
+	}
+	may, err := l.MayWrite(folder)
+	if err == nil && !may(path) {
+		err = fmt.Errorf("%s is a place for settings or credentials: write the report elsewhere", f.output)
+	}
+	return err
 }
 
 func (f *reviewFlags) scope() (s selection.Scope, err error) {

@@ -94,8 +94,12 @@ func (l *layer) mistake(data []byte, err error) error {
 	return fmt.Errorf("%s:%d:%d: %w", l.file, 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n'), err)
 }
 
+// tidy also reads "/docs/" as people mean it, where it would otherwise match nothing.
 func tidy(glob *string) error {
-	if *glob = strings.TrimPrefix(strings.TrimSpace(*glob), "./"); *glob == "" || !doublestar.ValidatePattern(*glob) {
+	if *glob = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(*glob), "./"), "/"); strings.HasSuffix(*glob, "/") {
+		*glob += "**"
+	}
+	if *glob == "" || !doublestar.ValidatePattern(*glob) {
 		return fmt.Errorf(`%q is not a glob, such as "src/**/*.go"`, *glob)
 	}
 	return nil
@@ -111,6 +115,7 @@ func (l *layer) text(rule string, from Sources) (string, error) {
 	case filepath.IsAbs(l.file) && !filepath.IsAbs(rule):
 		file = filepath.Join(filepath.Dir(l.file), rule)
 	case filepath.IsAbs(l.file):
+		file = filepath.Clean(rule)
 	case l.name == Custom && !filepath.IsAbs(rule):
 		file = path.Join(path.Dir(l.file), rule)
 		fallthrough
@@ -119,7 +124,7 @@ func (l *layer) text(rule string, from Sources) (string, error) {
 			return "", fmt.Errorf("%s is outside the repository, where a project's rules may not reach", rule)
 		}
 	}
-	if from.Shielded(filepath.ToSlash(file)) && !filepath.IsAbs(l.file) {
+	if l.name != Global && from.Shielded(filepath.ToSlash(file)) { // an agent may write a rule file, and give it with --rule
 		return "", fmt.Errorf("%s holds credentials", rule)
 	}
 	data, err := from.read(file)

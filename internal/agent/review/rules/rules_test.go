@@ -72,3 +72,14 @@ func TestMistakeNamesItsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderIsAllThatIsInIt(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	set, err := load(t.TempDir(), "", ".dsh/review.json", `{"exclude":["docs/"],"rules":[{"path":"/pay/","rule":"Cents."}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if by, _ := set.Filter("docs/a/b.md"); by == "" || set.For("pay/a.go").Text != "Cents." {
+		t.Errorf("excluded by %q, under %+v", by, set.For("pay/a.go"))
+	}
+}

@@ -38,7 +38,7 @@ var unactionable = []struct {
 	reason               Reason
 	folders, tops, names []string // a folder at any depth, or at the top only; globs over the file's name
 }{
-	{reason: Dependency, folders: []string{"node_modules", "bower_components", ".venv", "site-packages", ".yarn", "pods"}},
+	{reason: Dependency, folders: []string{"node_modules", "bower_components", ".venv", "site-packages", ".yarn", "Pods"}},
 	{reason: Vendored, folders: []string{"vendor", "third_party", "third-party"}},
 	{
 		reason: BuildOutput, folders: []string{"dist", "__pycache__", ".next", ".nuxt", ".gradle"}, tops: []string{"build", "target", "out", "coverage"},
@@ -75,11 +75,12 @@ func (g gates) judge(f *File, kind git.Kind) (reason Reason, pattern string) {
 	} else if includedBy != "" {
 		return "", ""
 	}
-	parts := strings.Split(strings.ToLower(f.Path), "/")
-	folders, name := parts[:len(parts)-1], parts[len(parts)-1]
+	parts := strings.Split(f.Path, "/")
+	folders, name := parts[:len(parts)-1], strings.ToLower(parts[len(parts)-1])
 	for _, u := range unactionable {
 		for depth, folder := range folders {
-			if slices.Contains(u.folders, folder) || depth == 0 && slices.Contains(u.tops, folder) {
+			// A capital in our list is required: "Pods" is CocoaPods', and "pods" anyone's code.
+			if lower := strings.ToLower(folder); slices.Contains(u.folders, folder) || slices.Contains(u.folders, lower) || depth == 0 && slices.Contains(u.tops, lower) {
 				return u.reason, folder + "/"
 			}
 		}

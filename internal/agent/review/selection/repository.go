@@ -58,7 +58,14 @@ func (s Selector) Rule(root, folder, custom, file string) (rules.Rule, error) {
 }
 
 func (s Selector) rules(root, custom string, project func(string) ([]byte, error)) (*rules.Set, error) {
-	return rules.Load(rules.Sources{Project: project, Custom: custom, Home: s.Home, Shielded: s.shield(root)})
+	covers := s.shield(root)
+	return rules.Load(rules.Sources{Project: project, Custom: custom, Home: s.Home, Shielded: func(path string) bool {
+		if !filepath.IsAbs(path) {
+			return covers(path) // project minds its own links
+		}
+		resolved, err := filepath.EvalSymlinks(path)
+		return covers(path) || err == nil && covers(filepath.ToSlash(resolved))
+	}})
 }
 
 // Select makes the ledger of a change in a repository.

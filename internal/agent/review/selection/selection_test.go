@@ -105,7 +105,7 @@ func TestGatesRunInOrder(t *testing.T) {
 	files := map[string]string{
 		"vendor/x/.env": "credential", "id_rsa": "credential", "skip/also.go": "user_exclude", "deep/docs/a.md": "user_exclude", "a.gen.ts": "user_exclude",
 		"web/node_modules/a.js": "dependency", "vendor/x/a.go": "vendored", "vendor/ours/a.go": "+1 -0", "dist/a.js": "build_output", "src/build/a.go": "+1 -0",
-		"api.pb.go": "generated", "Cargo.lock": "lockfile", "a_test.go": "+1 -0",
+		"api.pb.go": "generated", "Cargo.lock": "lockfile", "a_test.go": "+1 -0", "ios/Pods/a.m": "dependency", "pkg/pods/a.go": "+1 -0",
 	}
 	for path, outcome := range files {
 		r.Write(path, "x\n")
