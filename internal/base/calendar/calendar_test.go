@@ -20,6 +20,9 @@ func TestPlan(t *testing.T) {
 		{"the first of the month", "Asia/Shanghai", "2027-01-31T16:00:00Z", "03-01 00:00+08"},
 		{"the 31st at noon", "UTC", "2028-01-31 13:00", "02-29 12:00+00, 03-31 12:00+00, 04-30 12:00+00"},
 		{"the 1st, 15th and last day of each month at 8", "UTC", "2027-02-02", "02-15 08:00+00, 02-28 08:00+00, 03-01 08:00+00"},
+		{"1st, 15th, last day of the month", "UTC", "2027-02-02", "02-15 00:00+00, 02-28 00:00+00, 03-01 00:00+00"},
+		{"every 2 months on day 15", "UTC", "2027-01-01", "01-15 00:00+00, 03-15 00:00+00, 05-15 00:00+00"},
+		{"monday, every 2 weeks", "UTC", "2027-01-01", "01-04 00:00+00, 01-18 00:00+00"},
 		{"last friday of the month at 5pm", "UTC", "2027-01-01", "01-29 17:00+00, 02-26 17:00+00"},
 		{"second to last business day of the month", "UTC", "2027-01-01", "01-28 00:00+00, 02-25 00:00+00"},
 		{"the fifth monday", "UTC", "2027-01-01", "03-29 00:00+00, 05-31 00:00+00"},
@@ -59,6 +62,14 @@ func TestRefusals(t *testing.T) {
 	} {
 		if found, err := q.Plan(time.Now()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v, %v; want %s", q, found, err, want)
+		}
+	}
+}
+
+func TestAnAmountIsNotTakenForADate(t *testing.T) {
+	for _, rule := range []string{"in 3 days", "last 3 days of the month", "first three mondays of the month", "daily 9", "every day 9", "every other friday of the month"} {
+		if found, err := (calendar.Query{Rule: rule}).Plan(time.Now()); err == nil {
+			t.Errorf("%s falls on %v", rule, found)
 		}
 	}
 }

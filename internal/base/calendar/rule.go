@@ -83,7 +83,7 @@ func parse(text string) (*rule, error) {
 	if len(text) > longestRule {
 		return nil, fmt.Errorf("the rule is longer than %d characters", longestRule)
 	}
-	text = strings.NewReplacer(",", " ", "a.m.", "am", "p.m.", "pm", "–", "-").Replace(strings.ToLower(text))
+	text = strings.NewReplacer(",", " and ", "a.m.", "am", "p.m.", "pm", "–", "-").Replace(strings.ToLower(text))
 	p := &parser{rule: rule{every: 1}, words: strings.Fields(strings.TrimRight(text, ". \t\r\n"))}
 	for len(p.words) > 0 {
 		word := p.take()
@@ -137,7 +137,7 @@ func (p *parser) read(word string) (err error) {
 	if p.readTime(word) {
 		return nil
 	}
-	if p.timing && word != "and" && strings.Trim(word, "0123456789") == "" {
+	if p.timing && isNumeral(word) {
 		return fmt.Errorf("%q is no hour", word)
 	}
 	p.timing = word == "at" || p.timing && word == "and"
@@ -162,6 +162,8 @@ func (p *parser) read(word string) (err error) {
 		}
 	case isNumber && p.previous == "every" && among(p.peek(), "days weeks months years") && n <= 100:
 		p.every = n
+	case isNumber && p.isAmount(word):
+		return fmt.Errorf("%q is not understood", strings.TrimSpace(p.previous+" "+word+" "+p.peek()))
 	case isNumber && n <= 31:
 		if p.previous == "every" && !slices.Contains(p.words, "of") {
 			return fmt.Errorf("%q could mean two things, so say \"of the month\", or \"every N days\" or weeks", "every "+word+" "+p.peek())
@@ -176,6 +178,9 @@ func (p *parser) read(word string) (err error) {
 		p.count(everyDay, false)
 	case u >= 0 && p.ordinals != nil && u < 4 && p.previous != "every" && p.previous != "each":
 		return fmt.Errorf("%q is not understood", p.previous+" "+word)
+	case word == "day" && p.previous != "every" && p.previous != "other" && isNumeral(p.peek()): // on day 15
+	case u >= 0 && p.every > 1 && p.unit != unit(u%4) && p.previous != "other" && !isCardinal(p.previous):
+		return fmt.Errorf("it is unclear what the interval counts, so leave out %q", word)
 	case u >= 0:
 		p.unit, p.said = unit(u%4), true
 	case among(one, "quarter quarterly"):
@@ -189,6 +194,18 @@ func (p *parser) read(word string) (err error) {
 	}
 	return nil
 }
+
+// isAmount reports whether a number is no day of the month, as in "last 3 days", "in 3 days" or "daily 9".
+func (p *parser) isAmount(word string) bool {
+	plural := among(p.peek(), "business working") || strings.HasSuffix(p.peek(), "days")
+	return isCardinal(word) && (plural || among(p.previous, "first last daily") || p.previous == "day" && p.said && p.unit == daily)
+}
+
+func isCardinal(word string) bool {
+	return isNumeral(word) || among(word, "one two three four five six")
+}
+
+func isNumeral(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
 
 // readName reads a month, a weekday, or a range of weekdays.
 func (p *parser) readName(word string) error {
