@@ -39,6 +39,9 @@ func (s Skill) Audit(judge Judge) []Finding {
 	if tools := s.field("allowed-tools"); tools != "" {
 		note(File, "allowed-tools: "+tools, "A host may use these without asking you.")
 	}
+	if strings.ContainsFunc(fmt.Sprint(s.front), invisible) { // which YAML's escapes can spell
+		note(File, "invisible characters in the front matter", "They can hide instructions from you.")
+	}
 	err := walk(s.files, func(name string, info fs.FileInfo) error {
 		if info.IsDir() {
 			return nil
@@ -62,7 +65,7 @@ func (s Skill) Audit(judge Judge) []Finding {
 			found = append(found, commandsIn(name, text, judge)...)
 		}
 		if i := strings.IndexFunc(text, invisible); i >= 0 && unread == nil {
-			note(at(name, text, i), "invisible characters", "They can hide instructions from you.")
+			note(placesIn(name, text)(i), "invisible characters", "They can hide instructions from you.")
 		}
 		return nil
 	})
@@ -74,22 +77,29 @@ func (s Skill) Audit(judge Judge) []Finding {
 
 func commandsIn(name, text string, judge Judge) (found []Finding) {
 	const unguarded = "Claude Code runs this as the skill loads, past the guards."
+	at := placesIn(name, text)
 	for _, m := range atLoad().FindAllStringSubmatchIndex(text, -1) {
-		found = append(found, Finding{at(name, text, m[2]), text[m[2]:m[3]], unguarded})
+		found = append(found, Finding{at(m[2]), text[m[2]:m[3]], unguarded})
 	}
+	at = placesIn(name, text)
 	for _, m := range fenced().FindAllStringSubmatchIndex(text, -1) {
 		switch command := strings.TrimSpace(text[m[4]:m[5]]); strings.ToLower(text[m[2]:m[3]]) {
 		case "!":
-			found = append(found, Finding{at(name, text, m[4]), command, unguarded})
+			found = append(found, Finding{at(m[4]), command, unguarded})
 		case "sh", "bash", "zsh", "shell", "console":
-			found = append(found, Finding{at(name, text, m[4]), command, judge(strings.ReplaceAll("\n"+command, "\n$ ", "\n"))})
+			found = append(found, Finding{at(m[4]), command, judge(strings.ReplaceAll("\n"+command, "\n$ ", "\n"))})
 		}
 	}
 	return found
 }
 
-func at(name, text string, offset int) string {
-	return fmt.Sprintf("%s:%d", name, strings.Count(text[:offset], "\n")+1)
+// placesIn returns a function that names the lines of offsets, which must come in order.
+func placesIn(name, text string) func(offset int) string {
+	line, counted := 1, 0
+	return func(offset int) string {
+		line, counted = line+strings.Count(text[counted:offset], "\n"), offset
+		return fmt.Sprintf("%s:%d", name, line)
+	}
 }
 
 // invisible matches tag characters, zero-width spaces and overrides of direction.

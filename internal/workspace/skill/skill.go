@@ -100,8 +100,8 @@ func (s *Skill) parse(text string) error {
 		return errors.New(File + " must begin with a name and a description between two lines of ---")
 	}
 	front := strings.ReplaceAll(strings.Join(lines[1:end], "\n"), "\u00a0", " ") // as a web page supplies it
-	if err := yaml.Unmarshal([]byte(front), &s.front); err != nil {
-		return fmt.Errorf("the front matter of %s is not valid (a value with a colon in it needs quotes): %w", File, err)
+	if err := yaml.Unmarshal([]byte(front), &s.front); err != nil && yaml.Unmarshal([]byte(quoteProse(front)), &s.front) != nil {
+		return fmt.Errorf("the front matter of %s is not valid YAML: %w", File, err)
 	}
 	if name := s.field("name"); name != "" {
 		s.Name = name
@@ -119,6 +119,19 @@ func (s *Skill) parse(text string) error {
 		return fmt.Errorf("its description is longer than %d characters", longestDescription)
 	}
 	return nil
+}
+
+// quoteProse mends the two fields that people write as a line of text, whatever YAML makes of
+// it: "description: Use when: …" and "argument-hint: [file] [line]".
+func quoteProse(front string) string {
+	lines := strings.Split(front, "\n")
+	for i, line := range lines {
+		key, value, _ := strings.Cut(line, ": ")
+		if (key == "description" || key == "argument-hint") && yaml.Unmarshal([]byte(line), new(any)) != nil {
+			lines[i] = key + ": '" + strings.ReplaceAll(value, "'", "''") + "'"
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // field returns a value of the front matter on one line.

@@ -65,13 +65,14 @@ func TestBundledSkillsAreSound(t *testing.T) {
 func TestReadingIsLenient(t *testing.T) {
 	for content, want := range map[string]string{
 		"\uFEFF--- \r\nname: My_Skill\r\ndescription: >\r\n  One\r\n  two\r\ndisable-model-invocation: Yes\r\n---\r\nBody\r\n": "my-skill One two true Body",
-		"---\ndescription: 中文\n---\na\n---\nb": "folder 中文 false a\n---\nb",
-		"# No front matter":                    "must begin with",
-		"---\ndescription:\u00a0pasted\n---":   "folder pasted",
-		"---\nname: a\n---":                    "no description",
-		"---\ndescription: a: b\n---":          "needs quotes",
-		text("../../out", ""):                  "must be 1 to 64",
-		"---\ndescription: \xff\n---":          "not UTF-8",
+		"---\ndescription: 中文\n---\na\n---\nb":                   "folder 中文 false a\n---\nb",
+		"# No front matter":                                      "must begin with",
+		"---\ndescription:\u00a0pasted\n---":                     "folder pasted",
+		"---\nname: a\n---":                                      "no description",
+		"---\ndescription: it's: b\nargument-hint: [a] [b]\n---": "folder it's: b false",
+		"---\ndescription: a\nhooks: a: b\n---":                  "not valid YAML",
+		text("../../out", ""):                                    "must be 1 to 64",
+		"---\ndescription: \xff\n---":                            "not UTF-8",
 	} {
 		if s := read(tree(File, content), "folder", User); !strings.Contains(fmt.Sprint(s.Problem, " ", s.Name, " ", s.Description, " ", s.ByName, " ", s.Body), want) {
 			t.Errorf("%q: %+v, want %s", content, s, want)
@@ -178,5 +179,12 @@ func TestSearch(t *testing.T) {
 	defer server.Close()
 	if found, err := Search(t.Context(), server.Client(), server.URL, "a&b"); err != nil || !slices.Equal(found, []Listing{{"a&b", "o/r", 2}}) {
 		t.Errorf("got %v, %v", found, err)
+	}
+}
+
+func TestAuditSeesWhatEscapesSpell(t *testing.T) {
+	s := read(tree(File, "---\ndescription: \"Fine.\\U000E0041\"\n---\n"), "a", User)
+	if found := Concerns(s.Audit(harmless)); len(found) != 1 || !strings.Contains(found[0].What, "invisible") {
+		t.Errorf("%q: %v", s.Description, found)
 	}
 }
