@@ -94,11 +94,15 @@ func (l *Local) Importable(files ...string) (found []relay.Found, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if userHome, _ := os.UserHomeDir(); len(files) == 0 && userHome != "" {
+	named := len(files) > 0
+	if userHome, _ := os.UserHomeDir(); !named && userHome != "" {
 		files = relay.HostFiles(os.Getenv, userHome)
 	}
 	for _, file := range files {
 		servers, unread := relay.ReadForeign(file)
+		if named && servers == nil && unread == nil {
+			unread = fmt.Errorf(`%s has no server to import: they stand under "mcpServers"`, file)
+		}
 		err = errors.Join(err, unread)
 		for _, f := range servers {
 			if _, ours := settings.Servers[f.Name]; !ours && !slices.ContainsFunc(found, func(other relay.Found) bool { return other.Name == f.Name }) {

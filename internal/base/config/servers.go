@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ type Server struct {
 	Transport string            `toml:"transport" choices:"http,sse" en:"Transport: sse is for a server from before streamable HTTP." zh:"传输方式：sse 用于不支持 streamable HTTP 的旧服务器。"`
 	Env       map[string]string `toml:"env" en:"Variables: For the command. Name a secret as ${VARIABLE}, and never write it here." zh:"环境变量：提供给命令。密钥请写成 ${变量名}，不要直接写在这里。"`
 	Headers   map[string]string `toml:"headers" en:"Headers: For the address, such as {Authorization = 'Bearer ${TOKEN}'}." zh:"请求头：用于该地址，例如 {Authorization = 'Bearer ${TOKEN}'}。"`
+	Folder    string            `toml:"folder" en:"Working folder: An absolute path, for a command that must run there." zh:"工作目录：绝对路径，用于必须在该目录中运行的命令。"`
 	InProject bool              `toml:"in_project" en:"In the project: One copy runs in each trusted project's folder." zh:"在项目中运行：在每个受信任项目的目录中各运行一份。"`
 	Allow     []string          `toml:"allow" en:"Allowed tools: Patterns over those that are called without asking." zh:"允许的工具：匹配这些模式的工具无需询问即可调用。"`
 	AskAlways bool              `toml:"ask_always" en:"Always ask: Before every call of any other, even one that the server calls read-only." zh:"总是询问：其余工具每次调用前都询问，即使服务器声称它是只读的。"`
@@ -57,6 +59,8 @@ func (r *reader) checkServers(servers map[string]Server) {
 			r.fail(path, "headers and transport are for a url: a command takes env")
 		case !runs && (len(s.Env) > 0 || s.InProject):
 			r.fail(path, "env and in_project are for a command: a url takes headers")
+		case s.Folder != "" && (!runs || s.InProject || !filepath.IsAbs(s.Folder)):
+			r.fail(under(path, "folder"), "must be an absolute path, for a command that is not in_project")
 		case !runs && !strings.Contains(s.URL, "${"):
 			r.checkURL(under(path, "url"), s.URL)
 		}

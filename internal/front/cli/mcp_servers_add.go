@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/workspace/market"
 	"outrigger/internal/workspace/relay"
+	"outrigger/internal/workspace/tree"
 )
 
 var askToGoOn = phrase{"Go on? [y/N]", "要继续吗？[y/N]"}
@@ -63,11 +66,20 @@ func (c projectCall) addServer(name string, s config.Server) error {
 
 func (p *program) serverImport() *cobra.Command {
 	var agree func(projectCall) error
+	var local bool
 	cmd := p.projectCommand("import [FILE...]", "Copy the servers of Claude Code, Codex, OpenCode and dsh, or those in files", cobra.ArbitraryArgs, func(c projectCall) error {
 		found, unread := c.local.Importable(c.args...)
+		here, _ := tree.Root(".") // outside a project, none is for this one
+		found = slices.DeleteFunc(found, func(f relay.Found) bool {
+			left := f.Project != "" && (!local || filepath.Clean(f.Project) != here)
+			if left {
+				c.notef("%s is left out: Claude Code has it for %s alone. To offer it in every project, run this there with --local.", f.Name, f.Project)
+			}
+			return left
+		})
 		names := []string{}
 		if len(found) == 0 {
-			return c.say(names, unread, "There is no server that Outrigger lacks.")
+			return c.say(names, unread, "There is nothing to import.")
 		}
 		for _, f := range found {
 			c.notef("%s, from %s: %s", f.Name, f.File, f.Shown())
@@ -86,6 +98,7 @@ func (p *program) serverImport() *cobra.Command {
 		return errors.Join(c.say(names, nil, "Imported: "+strings.Join(names, ", ")), unread)
 	})
 	agree = asking(cmd)
+	cmd.Flags().BoolVar(&local, "local", false, "also those that Claude Code has for this project alone")
 	return cmd
 }
 

@@ -112,6 +112,8 @@ func (c *connection) program(ctx context.Context, scratch string) (sdk.Transport
 	dir := filepath.Join(scratch, c.Name)
 	if c.err != nil {
 		return nil, c.err
+	} else if c.Folder != "" {
+		dir = c.Folder
 	} else if c.NeedsTrust() {
 		dir = c.Project
 	} else if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -3,6 +3,7 @@ package relay
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,7 @@ const largestForeign = 64 << 20 // Claude Code keeps its history in the same fil
 type Found struct {
 	config.Server
 	Name, File string
+	Project    string // the only one in which its host offers it, if there is such
 }
 
 // HostFiles returns those of the user's own files, in which hosts keep servers, that exist.
@@ -49,47 +51,71 @@ func HostFiles(getenv func(string) string, userHome string) []string {
 	})
 }
 
-// foreign is a server in any host's words.
-type foreign struct {
-	Command     any            `json:"command"` // a program, or a list with its arguments
-	Args        []any          `json:"args"`
-	URL         string         `json:"url"`
-	Type        string         `json:"type"`
-	Env         map[string]any `json:"env"`
-	Environment map[string]any `json:"environment"`
-	EnvVars     []any          `json:"env_vars"`
-	Headers     map[string]any `json:"headers"`
-	HTTPHeaders map[string]any `json:"http_headers"`
-	EnvHeaders  map[string]any `json:"env_http_headers"`
-	BearerFrom  string         `json:"bearer_token_env_var"`
-	Enabled     *bool          `json:"enabled"`
-	Disabled    bool           `json:"disabled"`
-	// With some tools switched off in the host, it would be wrong to offer them all unasked.
-	OnlyTools []any `json:"enabled_tools"`
-	NotTools  []any `json:"disabled_tools"`
+// Shown says what it runs or contacts, and which variables and headers it gets, without its secrets.
+func (f Found) Shown() string {
+	s, _ := Conceal(f.Server)
+	return Server{Server: s}.Whole()
 }
 
-// Shown says what it runs or contacts, without its secrets.
-func (f Found) Shown() string { return Server{Server: f.Server}.Shown() }
-
-// ReadForeign returns the servers in a host's settings, or in a file with "mcpServers". Ours is left out.
+// ReadForeign returns the servers in a host's settings, or in a file with "mcpServers". Ours is
+// left out. So is one that cannot be carried over, which the error names.
 func ReadForeign(path string) (found []Found, err error) {
 	tree, err := readTree(path)
 	if err != nil {
 		return nil, err
 	}
-	entries := entriesOf(tree)
+	found, err = serversIn(entriesOf(tree), path, "")
+	top, _ := tree.(map[string]any)
+	projects, _ := top["projects"].(map[string]any) // where `claude mcp add` puts a server unless told otherwise
+	for _, project := range slices.Sorted(maps.Keys(projects)) {
+		local, _ := serversIn(entriesOf(projects[project]), path, project) // a mistake in another project is no concern here
+		found = append(found, local...)
+	}
+	return found, err
+}
+
+func serversIn(entries map[string]any, path, project string) (found []Found, err error) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		var f foreign
 		data, _ := json.Marshal(entries[name], jsontext.AllowInvalidUTF8(true)) // a failure leaves nothing to read
-		if json.Unmarshal(data, &f) != nil {
-			return nil, fmt.Errorf("the server %q in %s is not in a form that is known: add it with `outrigger server add`", name, path)
+		var s config.Server
+		problem := errors.New("it is not in a form that is known")
+		if json.Unmarshal(data, &f, json.MatchCaseInsensitiveNames(true), exactNumbers()) == nil {
+			s, problem = f.server()
 		}
-		if s := f.server(); name != "outrigger" && (s.URL != "" || s.Command != nil) {
-			found = append(found, Found{s, Slug(name), path})
+		switch {
+		case name == "outrigger", problem != nil && s.Off:
+		case problem != nil:
+			err = errors.Join(err, fmt.Errorf("the server %q in %s is left out, as %w: add it with `outrigger server add`", name, path, problem))
+		case project == "":
+			found = append(found, Found{s, distinct(name, entries), path, ""})
+		default:
+			if s.InProject { // it means that project's files, and no other's
+				s.InProject, s.Folder = false, project
+			}
+			found = append(found, Found{s, distinct(name+"-"+filepath.Base(project), nil), path + " › " + project, project})
 		}
 	}
-	return found, nil
+	return found, err
+}
+
+// distinct is a [Slug] that does not give two servers one name, as it would all that are named in Chinese.
+func distinct(name string, others map[string]any) string {
+	slug := Slug(name)
+	if slug == name || others[slug] == nil && !strings.ContainsFunc(name, func(r rune) bool { return r > '~' }) {
+		return slug
+	}
+	return fmt.Sprintf("%.59s-%.2x", slug, sha256.Sum256([]byte(name)))
+}
+
+// exactNumbers keeps a number as it was written, since it is to be an argument or a variable.
+func exactNumbers() json.Options {
+	return json.WithUnmarshalers(json.UnmarshalFromFunc(func(from *jsontext.Decoder, value *any) error {
+		if from.PeekKind() == '0' {
+			*value = jsontext.Value(nil)
+		}
+		return errors.ErrUnsupported // so it is read as usual, into that
+	}))
 }
 
 func readTree(path string) (tree any, err error) {
@@ -108,9 +134,11 @@ func readTree(path string) (tree any, err error) {
 	case ".yml", ".yaml":
 		err = yaml.Unmarshal(data, &tree)
 	default:
-		err = json.Unmarshal(jsonc.ToJSON(data), &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		err = json.Unmarshal(jsonc.ToJSON(data), &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), exactNumbers())
 	}
-	if err != nil { // whose text may quote a secret
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok && len(data) < largestForeign {
+		return nil, fmt.Errorf("%s is not valid JSON at line %d", path, 1+bytes.Count(data[:min(int(e.ByteOffset), len(data))], []byte("\n")))
+	} else if err != nil { // whose text may quote a secret
 		return nil, fmt.Errorf("%s is not valid JSON, TOML or YAML, as its name says, or is over 64 MiB", path)
 	}
 	return tree, nil
@@ -136,57 +164,6 @@ func entriesOf(tree any) map[string]any {
 		}
 	}
 	return entries
-}
-
-func (f foreign) server() config.Server {
-	variable := regexp.MustCompile(`\$?\{env:(\w+)\}|^process\.env\.(\w+)$`)
-	text := func(value any) string {
-		return strings.ReplaceAll(variable.ReplaceAllString(fmt.Sprint(value), "$${${1}${2}}"), "${workspaceFolder}", projectMark)
-	}
-	texts := func(sets ...map[string]any) map[string]string {
-		all := map[string]string{}
-		for _, set := range sets {
-			for name, value := range set {
-				all[name] = text(value)
-			}
-		}
-		return all
-	}
-	s := config.Server{URL: text(f.URL), Off: f.Disabled || f.Enabled != nil && !*f.Enabled, AskAlways: len(f.OnlyTools)+len(f.NotTools) > 0}
-	if s.URL != "" {
-		if s.Headers = texts(f.Headers, f.HTTPHeaders); f.BearerFrom != "" {
-			s.Headers["Authorization"] = "Bearer ${" + f.BearerFrom + "}"
-		}
-		for name, from := range f.EnvHeaders {
-			s.Headers[name] = "${" + text(from) + "}"
-		}
-		if f.Type == "sse" {
-			s.Transport = "sse"
-		}
-		return s
-	}
-	words, listed := f.Command.([]any)
-	if !listed && f.Command != nil {
-		words = []any{f.Command}
-	}
-	for _, word := range append(words, f.Args...) {
-		s.Command = append(s.Command, text(word))
-	}
-	s.Env, s.InProject = texts(f.Env, f.Environment), relative(s.Command)
-	for _, name := range f.EnvVars {
-		if name, ok := name.(string); ok {
-			s.Env[name] = "${" + name + "}"
-		}
-	}
-	return s
-}
-
-// relative reports whether a command names a path that means something only in the project.
-func relative(command []string) bool {
-	return slices.ContainsFunc(command, func(word string) bool {
-		word = filepath.ToSlash(word)
-		return word == "." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../")
-	})
 }
 
 // Slug makes a server's name of any text.

@@ -17,7 +17,9 @@ func TestEachHostsFormIsRead(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"claude.json": {`{"mcpServers": {"outrigger": {"command": "outrigger"}, "my db": {"command": "db", "args": ["./x", 5], "env": {"A": "${A}"}},
 			"old": {"type": "sse", "url": "https://a.example/sse"}}, "projects": {"/p": {"mcpServers": {"other": {"command": "x"}}}}}`,
-			`my-db: A="${A}" db ./x 5 in-project|old: https://a.example/sse sse|`},
+			`my-db: A="${A}" db ./x 5 in-project|old: https://a.example/sse sse|other-p: x|`},
+		"typed.json": {`{"mcpServers": {"a": {"Command": " a ", "args": [10000000, 1.50], "env": {"ID": 1234567890123456789, "NONE": null}, "cwd": "."},
+			"b": {"type": "SSE", "url": "https://b.example "}}}`, `a: ID="1234567890123456789" a 10000000 1.50 in-project|b: https://b.example sse|`},
 		"codex.toml": {"[mcp_servers.a]\ncommand = 'a'\nenv_vars = ['B']\nenabled = false\n[mcp_servers.b]\nurl = 'https://b.example'\nbearer_token_env_var = 'T'\ndisabled_tools = ['x']\n",
 			`a: B="${B}" a off|b: https://b.example --header "Authorization: Bearer ${T}" asks|`},
 		"opencode.jsonc": {"{ // mine\n\"mcp\": {\"a\": {\"type\": \"local\", \"command\": [\"a\", \"b c\"], \"environment\": {\"K\": \"{env:K}\"}},},}", `a: K="${K}" a "b c"|`},
@@ -40,6 +42,27 @@ func TestEachHostsFormIsRead(t *testing.T) {
 			if got != c[1] {
 				t.Errorf("%s gives %s, %v; want %s", name, got, err, c[1])
 			}
+		}
+	}
+}
+
+func TestNoServerIsLostOrMovedInSilence(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, ".mcp.json")
+	must(t, os.WriteFile(path, fmt.Appendf(nil, `{"mcpServers": {"地图": {"command": "a"}, "天气": {"command": "b"}, "a b": {"command": "c"}, "a-b": {"command": "d"},
+		"placed": {"command": "node", "args": ["./index.js"], "cwd": %q}, "headless": {"args": ["-y"]}, "odd": 5,
+		"asks": {"command": "e", "env": {"KEY": "${input:key}"}}}}`, dir), 0o600))
+	found, err := relay.ReadForeign(path)
+	names := map[string]config.Server{}
+	for _, f := range found {
+		names[f.Name] = f.Server
+	}
+	if placed := names["placed"]; len(names) != 5 || placed.InProject || placed.Folder != dir {
+		t.Errorf("found %+v", found)
+	}
+	for _, want := range []string{`"headless"`, `"odd"`, "{input:key}"} {
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%v does not name %s", err, want)
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (s Server) Owner() string {
 
 // key changes with whatever calls for another connection.
 func (s Server) key() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %t", s.Owner(), s.Project, s.Command, s.URL, s.Transport, s.Env, s.Headers, s.InProject))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %t", s.Owner(), s.Project, s.Folder, s.Command, s.URL, s.Transport, s.Env, s.Headers, s.InProject))
 	return fmt.Sprintf("%s-%x", s.Name, sum[:12])
 }
 
