@@ -173,13 +173,11 @@ func (a Advisor) consult(ctx context.Context, s Subject, cursor int64) (notes []
 }
 
 func (a Advisor) notesIn(answer loop.Answer, prompt string, s Subject, earlier []Note) (notes []Note, err error) {
-	err = errors.New("the model's answer was not the JSON asked for")
+	unread, listed := aside.Mentions(answer.Text, "note"), false
 	for _, object := range aside.Objects[struct {
 		Notes []struct{ Severity, Note string }
 	}](answer.Text, prompt) {
-		if object.Notes != nil {
-			err = nil
-		}
+		unread, listed = unread-len(object.Notes), listed || object.Notes != nil
 		for _, said := range object.Notes {
 			n := Note{Conversation: s.Conversation, Folder: s.Folder, Time: time.Now(), Route: answer.Route, Severity: strings.ToLower(strings.TrimSpace(said.Severity))}
 			if n.Severity != Blocker && n.Severity != Concern {
@@ -191,7 +189,10 @@ func (a Advisor) notesIn(answer loop.Answer, prompt string, s Subject, earlier [
 			}
 		}
 	}
+	if !listed || unread > 0 && notes == nil {
+		return nil, errors.New("the model's answer was not the JSON asked for")
+	}
 	rank := []string{Blocker, Concern, Nit}
 	slices.SortStableFunc(notes, func(x, y Note) int { return slices.Index(rank, x.Severity) - slices.Index(rank, y.Severity) })
-	return notes[:min(len(notes), mostNotes)], err
+	return notes[:min(len(notes), mostNotes)], nil
 }

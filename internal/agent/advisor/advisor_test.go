@@ -124,6 +124,14 @@ func TestConcernsSteerAndTheRestWait(t *testing.T) {
 	}
 }
 
+func TestABrokenNoteIsNoAllClear(t *testing.T) {
+	r := newRig(t)
+	r.answer = `{"notes":[]} No: {"notes":[{"severity":"blocker","note":"It drops "users"."}]}`
+	if text, err := r.Opinion(t.Context(), subject); err == nil {
+		t.Errorf("the opinion is %q", text)
+	}
+}
+
 func TestSpendingIsCappedAndFailureShown(t *testing.T) {
 	r := newRig(t)
 	r.answer, r.Settings.DailyTokens = "All fine.", 2500

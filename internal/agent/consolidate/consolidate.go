@@ -8,12 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
+	"outrigger/internal/agent/aside"
 	"outrigger/internal/workspace/memory"
 )
 
@@ -98,27 +99,17 @@ func propose(ctx context.Context, reader memory.Reader, said []memory.Observatio
 	return parse(reply)
 }
 
-// parse reads the first object with notes in a reply, which models like to wrap in prose or a code fence.
+// parse reads the last object with notes in a reply, since a model may think better of its first.
 func parse(reply string) (notes []memory.Record, err error) {
-	const mostTries = 16
-	for range mostTries {
-		start := strings.IndexByte(reply, '{')
-		if start < 0 {
-			break
+	type note struct{ Topic, Text string }
+	for _, answer := range slices.Backward(aside.Objects[struct{ Notes []note }](reply, "")) {
+		for _, n := range answer.Notes[:min(len(answer.Notes), mostNotes)] {
+			notes = append(notes, memory.Record{Topic: n.Topic, Text: n.Text})
 		}
-		var answer struct {
-			Notes []struct {
-				Topic string `json:"topic"`
-				Text  string `json:"text"`
-			} `json:"notes"`
-		}
-		if json.UnmarshalDecode(jsontext.NewDecoder(strings.NewReader(reply[start:])), &answer) == nil && answer.Notes != nil {
-			for _, n := range answer.Notes[:min(len(answer.Notes), mostNotes)] {
-				notes = append(notes, memory.Record{Topic: n.Topic, Text: n.Text})
-			}
+		// An empty list uses the observations up, so it counts only if no note went unread.
+		if notes != nil || answer.Notes != nil && aside.Mentions(reply, "text") == 0 {
 			return notes, nil
 		}
-		reply = reply[start+1:]
 	}
 	return nil, errors.New("the model did not answer with notes, so nothing was saved: try again, or set advisor.model to another")
 }

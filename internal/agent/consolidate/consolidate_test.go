@@ -60,3 +60,12 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEmptyListDoesNotHideNotes(t *testing.T) {
+	if notes, err := parse(`<think>Perhaps {"notes": []}.</think>{"notes": [{"text": "Use pnpm."},]}`); len(notes) != 1 {
+		t.Errorf("after thinking: %v, %v", notes, err)
+	}
+	if notes, err := parse(`{"notes": []} No: {"notes": [{"text": "Use "pnpm"."}]}`); err == nil {
+		t.Errorf("beside a broken note: %v", notes)
+	}
+}
