@@ -79,6 +79,7 @@ func TestWebSearchFromClaudeCodeAndDsh(t *testing.T) {
 			w := newWorld(t, table, mediaMock(t))
 			if name == "dsh" {
 				w.installDsh()
+				w.env = append(w.env, "DEEPSEEK_API_KEY=") // with one, dsh would search for itself
 			} else {
 				w.install(claude)
 			}

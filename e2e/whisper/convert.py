@@ -17,10 +17,12 @@ MODEL = "openai/whisper-tiny"
 MAGIC = 0x67676D6C
 TEXT_TOKENS = 50257  # whisper.cpp makes the special ones itself
 
-SIZES = (
-    "vocab_size max_source_positions d_model encoder_attention_heads encoder_layers "
-    "max_target_positions d_model decoder_attention_heads decoder_layers num_mel_bins"
-).split()
+SIZES = [
+    "vocab_size",
+    *("max_source_positions", "d_model", "encoder_attention_heads", "encoder_layers"),
+    *("max_target_positions", "d_model", "decoder_attention_heads", "decoder_layers"),
+    "num_mel_bins",
+]
 
 # Applied in order.
 RENAMES = {

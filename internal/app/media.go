@@ -29,7 +29,7 @@ func (l *Local) mediaFeature() feature {
 			}, l.mediaTool),
 			tool.Declare(tool.Tool{
 				Name: "speech", Effect: tool.Writes, Rare: true, Feature: "speech",
-				Description: "action: speak a text, transcribe a path.",
+				Description: "action: speak text, transcribe path.",
 			}, l.speechTool),
 		},
 		operations: []Operation{serves((*App).makeMedia), serves((*App).transcribe), serves((*App).mediaModels)},

@@ -134,7 +134,7 @@
         if (said) inputActions.setDraft(joined(current.draft, said));
       }
       if (state === "absent") return null;
-      const label = { idle: say("Dictate", "语音输入"), recording: say("Stop recording", "停止录音") }[state] ?? say("Transcribing…", "转写中…");
+      const label = state === "idle" ? say("Dictate", "语音输入") : state === "recording" ? say("Stop recording", "停止录音") : say("Transcribing…", "转写中…");
       const color = `var(--dsw-alias-${state === "recording" ? "state-error-primary" : "label-secondary"})`;
       const style = { display: "flex", alignItems: "center", gap: 4, minHeight: 32, padding: "0 8px", border: 0, background: "none", color, font: "inherit", fontSize: 13, cursor: "pointer" };
       const drawing = { width: 16, height: 16, viewBox: "0 0 24 24", fill: "none", stroke: "currentColor", strokeWidth: 1.8, strokeLinecap: "round", "aria-hidden": true };

@@ -8,8 +8,9 @@ const longestMillis = 10 * 60_000;
  * Records until it is stopped, and has the server at address transcribe that.
  * @param {string} address
  * @param {(state: "recording" | "transcribing" | "idle") => void} show
+ * @param {Record<string, string>} [headers]
  */
-export function dictate(address, show) {
+export function dictate(address, show, headers) {
   /** @type {(wanted: boolean) => void} */
   let end = () => {};
   const ended = new Promise((resolve) => (end = resolve));
@@ -31,7 +32,7 @@ export function dictate(address, show) {
     if (!audio) return ""; // it was stopped before the first sound
     const body = new FormData();
     body.set("file", wav(audio.getChannelData(0)), "voice.wav");
-    const response = await fetch(address, { method: "POST", body });
+    const response = await fetch(address, { method: "POST", headers, body });
     const answer = await response.json().catch(() => ({}));
     if (!response.ok) throw new Error(answer.problem ?? `The server answered ${response.status}.`);
     return answer.text.replace(/\s+/g, " ").trim();

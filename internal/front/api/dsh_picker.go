@@ -9,6 +9,7 @@ import (
 
 	"outrigger/internal/base/llm"
 	"outrigger/internal/base/rawjson"
+	"outrigger/internal/gateway"
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/route"
 	"outrigger/internal/gateway/wire/dsh"
@@ -29,6 +30,7 @@ func (h *handler) dshPicker(w http.ResponseWriter, r *http.Request) {
 		}
 		groups[dshhost.Group(e.ID)] = append(groups[dshhost.Group(e.ID)], e)
 	}
+	snapshot := h.Catalog.Snapshot(r.Context())
 	var body rawjson.Writer
 	body.Object("").Array("groups")
 	for _, id := range slices.Sorted(maps.Keys(groups)) {
@@ -38,14 +40,14 @@ func (h *handler) dshPicker(w http.ResponseWriter, r *http.Request) {
 		}
 		body.Object("").Plain("id", id).Plain("name", name).Array("models")
 		for i := range groups[id] {
-			writeDshModel(&body, &groups[id][i])
+			writeDshModel(&body, snapshot, &groups[id][i])
 		}
 		body.EndArray().End()
 	}
 	if body.EndArray(); len(groups) == 1 && len(groups[host.ProviderID]) == 0 {
 		body.Plain("problem", problem)
 	}
-	settings := h.Catalog.Snapshot(r.Context()).Settings
+	settings := snapshot.Settings
 	dsh.WriteRetryPolicy(&body, "retry", settings.Timeouts.Wait.Duration)
 	features := settings.Features.All() // a change here changes the tools
 	body.Object("features")
@@ -69,20 +71,20 @@ func (h *handler) dshModel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var body rawjson.Writer
-	writeDshModel(&body, &e)
+	writeDshModel(&body, h.Catalog.Snapshot(r.Context()), &e)
 	writeJSON(w, http.StatusOK, &body)
 }
 
 const dshEfforts = `{"efforts":[{"id":"none","name":"Off"},{"id":"low","name":"Low"},{"id":"medium","name":"Medium"},{"id":"high","name":"High"}]}`
 
-func writeDshModel(w *rawjson.Writer, e *route.Entry) {
+func writeDshModel(w *rawjson.Writer, s *catalog.Snapshot, e *route.Entry) {
 	window, _ := host.Model{Window: e.Window}.Limits()
 	w.Object("").Plain("provider", dshhost.Group(e.ID)).Plain("id", e.ID).Plain("name", dshLabel(e)).
 		Object("context").Int("contextWindow", window).End()
 	// dsh refuses what a model is not said to take, so only a known lack is stated.
-	if e.Images {
+	if blind := e.Model != nil && e.Model.Images == catalog.No; e.Images || blind && gateway.Seer(s, e.Model) != "" {
 		w.Texts("inputModalities", []llm.Text{"text", "image"})
-	} else if e.Model != nil && e.Model.Images == catalog.No {
+	} else if blind {
 		w.Texts("inputModalities", []llm.Text{"text"})
 	}
 	if e.Model == nil || e.Model.Reasoning != catalog.No {

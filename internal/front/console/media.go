@@ -1,6 +1,8 @@
 package console
 
 import (
+	"context"
+	"crypto/hmac"
 	"errors"
 	"io"
 	"net/http"
@@ -105,11 +107,20 @@ func (c *Console) mediaMade(r *http.Request) (templ.Component, error) {
 	return ifChanged(r, err, shown, mediaRows(shown))
 }
 
+// mediaLink is signed, since a GET needs only the cookie, which other local servers are sent too.
+func mediaLink(ctx context.Context, folder, name string) string {
+	return link("media/file", "folder", folder, "name", name, "pass", visitOf(ctx).console.mediaPass(folder, name))
+}
+
+func (c *Console) mediaPass(folder, name string) string {
+	return c.sign("media", filepath.Join(folder, name))
+}
+
 // mediaFile serves an image, a video or audio from a project's shelf, and nothing else.
 func (c *Console) mediaFile(w http.ResponseWriter, r *http.Request) {
 	p, err := c.project(r)
 	name := filepath.Base(field(r, "name"))
-	if err != nil || p.folder == "" || media.TypeOf(name) == "" {
+	if err != nil || media.TypeOf(name) == "" || !hmac.Equal([]byte(field(r, "pass")), []byte(c.mediaPass(p.folder, name))) {
 		http.NotFound(w, r)
 		return
 	}

@@ -625,7 +625,7 @@ func mediaPiece(j mediaJob, name string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		address := link("media/file", "folder", j.Folder, "name", name)
+		address := mediaLink(ctx, j.Folder, name)
 		switch config.Product(j.Kind) {
 		case config.Image:
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "<a href=\"")
