@@ -26,6 +26,7 @@ type turnScreen struct {
 	held     strings.Builder // a reply that may yet turn out to be the last
 	midLine  bool
 	question string // the id of the one on the screen
+	answered string // the last, which an update that was on its way may still list
 	deaf     bool   // the input has ended, as by Ctrl-D
 	waiting  string // what was last said of a wait for a route
 }
@@ -118,7 +119,7 @@ func (s *turnScreen) hear(ctx context.Context, line string) {
 	}
 	if s.question != "" {
 		s.complain(s.local.Answer(ctx, s.id, s.question, yes))
-		s.question = ""
+		s.question, s.answered = "", s.question
 	}
 }
 
@@ -150,7 +151,8 @@ func (s *turnScreen) show(ctx context.Context, u run.Update) {
 			}
 		}
 	}
-	if s.ask(u.Info.Questions); s.deaf {
+	if s.ask(u.Info.Questions); s.deaf && s.question != "" {
+		fmt.Fprintln(s.stderr)
 		s.hear(ctx, "")
 	}
 	if len(u.Entries) == 0 && u.Info.Activity == run.Thinking {
@@ -163,6 +165,7 @@ func (s *turnScreen) show(ctx context.Context, u run.Update) {
 
 // ask puts the first of the questions that wait, unless it is on the screen already.
 func (s *turnScreen) ask(questions []run.Entry) {
+	questions = slices.DeleteFunc(questions, func(q run.Entry) bool { return q.ID == s.answered })
 	if s.question != "" && !slices.ContainsFunc(questions, func(q run.Entry) bool { return q.ID == s.question }) {
 		s.question = ""
 		fmt.Fprintln(s.stderr)
