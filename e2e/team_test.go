@@ -49,7 +49,7 @@ func TestATeamLosesNoWorkToAConflictAKilledMemberOrAKilledServer(t *testing.T) {
 		if match := regexp.MustCompile(`Your task, number \d: (\w)`).FindStringSubmatch(body); match != nil {
 			task = match[1]
 		}
-		switch begun := strings.Contains(body, `"role":"tool"`); {
+		switch begun := regexp.MustCompile(`(Created|Replaced) \w+\.txt`).MatchString(body); { // the server's death may cut a write short
 		case !begun && task == "conflict":
 			return scripted.Reply{Calls: []scripted.Call{write("shared.txt", "a and b\n")}}
 		case !begun && task <= "b":
@@ -96,7 +96,8 @@ func TestATeamLosesNoWorkToAConflictAKilledMemberOrAKilledServer(t *testing.T) {
 	do(w.program, "team", "wait")
 
 	wantAll(t, "the board", do(w.program, "team"), "Tasks: 6 done.")
-	for _, name := range []string{"ada", "bob", "cy"} {
+	last := regexp.MustCompile(`done \(@(\w+)\)`).FindStringSubmatch(do(w.program, "team", "show", "6"))[1] // who has the settled conflict
+	for _, name := range []string{last, "ada", "bob", "cy"} {
 		do(w.program, "team", "merge", name)
 	}
 	for _, name := range []string{"ada", "bob", "cy"} {
