@@ -133,11 +133,12 @@ func readForm(form *multipart.Reader, fields map[string]any) (sources []errand.F
 			continue
 		}
 		file, err := media.Source(part.FileName(), data)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if part.FormName() == "mask" {
+		case part.FormName() == "mask":
 			fields["mask"] = []errand.File{file}
-		} else {
+		default:
 			sources = append(sources, file)
 		}
 	}

@@ -24,8 +24,8 @@ func (r row) makes(id string) config.Product {
 
 // makesByName goes by all that most directories give.
 func makesByName(id string) config.Product {
-	has := func(any ...string) bool {
-		return slices.ContainsFunc(words(id), func(word string) bool { return slices.Contains(any, word) })
+	has := func(signs ...string) bool {
+		return slices.ContainsFunc(words(id), func(word string) bool { return slices.Contains(signs, word) })
 	}
 	switch {
 	case has("embed", "embedding", "vl", "llava", "chat"):

@@ -1,4 +1,4 @@
-package media_test
+package errands_test
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package search_test
+package errands_test
 
 import (
 	"fmt"

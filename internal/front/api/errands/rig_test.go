@@ -1,4 +1,5 @@
-package media_test
+// These tests take media and web search through the whole server, to mocks of the vendors.
+package errands_test
 
 import (
 	"fmt"
