@@ -42,7 +42,7 @@ export function mountVoice(ctx, config, server, warn) {
   }
   ctx.inject(["webServer"], (/** @type {Context} */ scope) => {
     try {
-      scope.effect(() => scope.webServer.register({ kind: "prefix", path: "/outrigger/voice", handler }));
+      if (scope.webServer.register) scope.effect(() => scope.webServer.register({ kind: "prefix", path: "/outrigger/voice", handler }));
     } catch (error) {
       warn(`Voice input cannot be offered inside dsh: ${messageOf(error)}`);
     }
