@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"outrigger/internal/base/policy"
 	"outrigger/internal/base/shell"
@@ -39,6 +40,10 @@ func (t *trial) command(c *shell.Command, effect policy.Effect) {
 				t.Tighten(f.About(c))
 			}
 			continue
+		}
+		if len(a.Option) > 2 && a.Option[1] != '-' && strings.ContainsAny(a.Option, `./\`) { // -oFILE, -xzfFILE
+			note(a.Option[2:], u, named)
+			note(strings.TrimLeftFunc(a.Option[1:], unicode.IsLetter), u, named)
 		}
 		if u == mayWrite && strings.ContainsAny(a.Value, " \n") && !shell.IsAbs(a.Value) { // a message, which may speak of any file
 			note(a.Value, reads, exposures[i])

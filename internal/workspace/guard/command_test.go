@@ -181,3 +181,15 @@ func BenchmarkJudge(b *testing.B) {
 		})
 	}
 }
+
+func TestAPathJoinedToAnyShortOptionCounts(t *testing.T) {
+	g, project := newGuard(t)
+	for command, want := range map[string]hook.Verdict{
+		"gcc a.c -o" + g.Home + "/config.toml": hook.Deny, "tar -czf" + g.Home + "/config.toml .": hook.Deny,
+		"gcc -I./include -Isrc/lib -L/usr/lib -O2 -o./a.out a.c": hook.NoObjection,
+	} {
+		if d := g.Judge(project, hook.Action{Verb: hook.Shell, Command: command}).Answer(); d.Verdict != want {
+			t.Errorf("%s: %+v, want %v", command, d, want)
+		}
+	}
+}
