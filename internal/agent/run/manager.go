@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -177,10 +178,11 @@ func (m *Manager) Close(ctx context.Context, id string) error {
 	return wait(ctx, c.gone)
 }
 
-// Delete closes a conversation and removes it, and reports whether it was there.
+// Delete closes a conversation and removes it, and reports whether it was there. Its
+// subagents are closed too, since its fence holds them no longer.
 func (m *Manager) Delete(ctx context.Context, id string) (bool, error) {
 	for {
-		if err := m.Close(ctx, id); err != nil {
+		if err := m.closeFamily(ctx, id); err != nil {
 			return false, err
 		}
 		m.mu.Lock()
@@ -190,6 +192,19 @@ func (m *Manager) Delete(ctx context.Context, id string) (bool, error) {
 		}
 		m.mu.Unlock() // someone has resumed it meanwhile
 	}
+}
+
+func (m *Manager) closeFamily(ctx context.Context, id string) error {
+	err := m.Close(ctx, id)
+	m.mu.Lock()
+	live := maps.Clone(m.live)
+	m.mu.Unlock()
+	for child, c := range live {
+		if id != "" && c.info.Parent == id { // which never changes
+			err = errors.Join(err, m.closeFamily(ctx, child))
+		}
+	}
+	return err
 }
 
 func wait(ctx context.Context, done <-chan struct{}) error {

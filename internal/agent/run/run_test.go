@@ -183,11 +183,13 @@ func TestAfterACrashARunningTurnIsInterrupted(t *testing.T) {
 func TestDeletingLeavesNothingOnDisk(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		at := r.send(Request{Prompt: "private words\nhang"})
+		child := r.send(Request{Plan: Plan{Parent: at.ID}, Prompt: "hang"})
 		for _, want := range []bool{true, false} {
-			if found, err := r.Delete(t.Context(), at.ID); found != want || err != nil {
-				t.Fatal(found, err)
+			if found, err := r.Delete(t.Context(), at.ID); found != want || err != nil || r.running.Load() != 0 {
+				t.Fatal(found, err, r.running.Load())
 			}
 		}
+		r.want(child, "interrupted: ")
 		for _, suffix := range []string{"", "-wal"} {
 			if data, _ := os.ReadFile(r.Path + suffix); strings.Contains(string(data), "private words") {
 				t.Errorf("runs.db%s still holds the prompt", suffix)

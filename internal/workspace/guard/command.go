@@ -72,6 +72,9 @@ func (t *trial) command(c *shell.Command, effect policy.Effect) {
 	}
 	if c.Name == "git" && effect >= policy.Changes && !strings.Contains(c.Dir, shell.Unknown) {
 		t.Repositories = append(t.Repositories, c.Dir)
+		if c.Subcommand() == "stash" && strings.Contains(form(c.Dir), "/"+worktree.Folder+"/") {
+			t.Tighten(forbid(ownWorktree, "Every worktree shares the user's stash, so this could take their work. Commit instead.").About(c))
+		}
 	}
 }
 

@@ -57,7 +57,7 @@ var commands = map[hook.Verdict][]string{
 		"Get-ChildItem | % { $_.Name (", "bash build.sh", "echo {1..99999999}", "ls $(pwd)/*", "command -v outrigger", "ls ~ /", "grep -rn / src", "grep token ~",
 		"timeout 60 go test ./cmd/outrigger", "env CGO_ENABLED=0 go build -o bin/outrigger ./cmd/outrigger",
 		"find .host -name '*.md'", "du -sh .host", "mkdir -p .host", "sed -n 1,5p .host/local.json", "echo $((1/0)) <(ls)",
-		"rm -rf .outrigger/worktrees/ada/build", "cd .outrigger/worktrees/ada && git commit -am x", "outrigger tool call board",
+		"rm -rf .outrigger/worktrees/ada/build", "cd .outrigger/worktrees/ada && git commit -am x && git stash list", "git stash pop", "outrigger tool call board",
 	},
 	hook.Ask: {
 		"touch .outrigger/x", "sed -i s/a/b/ .host/local.json", "rm -rf .outrigger", "cp a ~/.host/settings.json", "dd of=dangling", "cd .host && rm local.json",
@@ -65,6 +65,7 @@ var commands = map[hook.Verdict][]string{
 		"rm -rf .outrigger/worktrees", "rm -r .outrigger/worktrees/*", "mv .outrigger/worktrees/ada/ old", "cd .outrigger/worktrees/ada && rm -r ../bob",
 	},
 	hook.Deny: {
+		"cd .outrigger/worktrees/ada && git stash pop", "git -C .outrigger/worktrees/ada/src stash",
 		"outrigger approve x", "outrigger memory --topic search add x", "outrigger", "true && /usr/bin/outrigger config set mask all", "OUTRIGGER.EXE provider allow kilo", "outrigger models hide x",
 		`o\utrigger "appr"'ove' x`, "outrigger $cmd", "echo $(outrigger token rotate)", "sudo -u me env A=1 outrigger stop", `bash -lc "eval 'outrigger disconnect claude'"`,
 		"go run ./cmd/outrigger approve x", "outrigger --home status approve x", "outrigger approve x -- --help", "bash <<EOF\noutrigger approve x\nEOF",
