@@ -20,7 +20,7 @@ func open(t *testing.T, settings, answer string) (_ *app.App, heard *string) {
 	t.Parallel()
 	heard = new(string)
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); r.URL.Path != "/models" && r.URL.Path != "/key" {
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost || r.URL.Query().Has("q") {
 			*heard = fmt.Sprintf("%s %v %s", r.URL, r.Header, body)
 			fmt.Fprint(w, answer)
 		}
