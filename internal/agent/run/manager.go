@@ -197,12 +197,11 @@ func (m *Manager) Delete(ctx context.Context, id string) (bool, error) {
 func (m *Manager) closeFamily(ctx context.Context, id string) error {
 	err := m.Close(ctx, id)
 	m.mu.Lock()
-	live := maps.Clone(m.live)
+	children := maps.Clone(m.live)
+	maps.DeleteFunc(children, func(_ string, c *conversation) bool { return id == "" || c.info.Parent != id })
 	m.mu.Unlock()
-	for child, c := range live {
-		if id != "" && c.info.Parent == id { // which never changes
-			err = errors.Join(err, m.closeFamily(ctx, child))
-		}
+	for child := range children {
+		err = errors.Join(err, m.closeFamily(ctx, child))
 	}
 	return err
 }
