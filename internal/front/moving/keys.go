@@ -19,7 +19,10 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/vault"
 	"outrigger/internal/gateway/provider"
+	"outrigger/internal/host/dsh/conflict"
 )
+
+const global = "global" // the region that is not [provider.China]
 
 // A Key is an API key of dsh's that belongs to a preset.
 type Key struct {
@@ -30,11 +33,11 @@ type Key struct {
 }
 
 func (p *Plan) findKeys(at Places, settings *config.Settings) error {
-	variables, managed, dshSettings := map[string]string{}, map[string]string{}, any(nil)
-	err := cmp.Or(
+	variables, managed := map[string]string{}, map[string]string{}
+	layers, err := readLayers(at.DshHome)
+	err = cmp.Or(err,
 		read(at.DshHome, ".env", func(data []byte) (err error) { variables, err = godotenv.UnmarshalBytes(data); return err }),
-		read(at.DshHome, ".credentials.yaml", func(data []byte) error { return yaml.Unmarshal(data, &managed) }),
-		read(at.DshHome, "settings.yaml", func(data []byte) error { return yaml.Unmarshal(data, &dshSettings) }))
+		read(at.DshHome, ".credentials.yaml", func(data []byte) error { return yaml.Unmarshal(data, &managed) }))
 	stored, vaultErr := vault.Open(at.Home).Read()
 	if err = cmp.Or(err, vaultErr); err != nil {
 		return err
@@ -50,17 +53,24 @@ func (p *Plan) findKeys(at Places, settings *config.Settings) error {
 			}
 			continue
 		}
-		preset, servers := presets[i], serversOf(name, dshSettings)
+		preset, servers := presets[i], serversOf(name, presets[i], "", layers)
 		for _, base := range preset.BaseEnv {
 			servers = append(servers, cmp.Or(os.Getenv(base), variables[base]))
 		}
 		region, fits := regionOf(preset, servers)
-		switch own := settings.Providers[preset.Name]; {
+		own := settings.Providers[preset.Name]
+		site := own.Region
+		if site == "" && len(stored.Providers[preset.Name]) > 0 { // the keys that are here must not follow this one
+			site = global
+		}
+		switch {
 		case slices.ContainsFunc(stored.Providers[preset.Name], func(c vault.Credential) bool { return c.Secret == secret }):
-		case !fits || own.BaseURL != "" || region != "" && own.Region != "" && own.Region != region:
+		case !fits || own.BaseURL != "" || region != "" && site != "" && site != region:
 			p.Notes = append(p.Notes, fmt.Sprintf("%s is not copied: it may be for another server than %s would use. `outrigger provider add` can set that up.", name, preset.Name))
-		default:
+		case region == provider.China:
 			p.Keys = append(p.Keys, Key{name, preset.Name, region, secret})
+		default:
+			p.Keys = append(p.Keys, Key{name, preset.Name, "", secret})
 		}
 	}
 	return nil
@@ -77,19 +87,43 @@ func read(dir, name string, parse func([]byte) error) error {
 	return err
 }
 
-// serversOf returns the addresses that dsh's settings send a key to, where they name one.
-func serversOf(key string, settings any) (servers []string) {
+// readLayers returns each file in which dsh can be given a server's address.
+func readLayers(dshHome string) (layers []any, err error) {
+	const patch = "cordis.patch.yml"
+	names := []string{"settings.yaml", patch}
+	for _, profile := range conflict.Names(dshHome) {
+		names = append(names, filepath.Join("profiles", profile, patch))
+	}
+	layers = make([]any, len(names))
+	for i, name := range names {
+		err = cmp.Or(err, read(dshHome, name, func(data []byte) error { return yaml.Unmarshal(data, &layers[i]) }))
+	}
+	return layers, err
+}
+
+// serversOf returns the addresses that a section of dsh's settings sends a key to. One that
+// names no key uses that of the vendor after whom it is named.
+func serversOf(key string, preset *provider.Preset, section string, settings any) (servers []string) {
+	rows, _ := settings.([]any)
+	for _, row := range rows {
+		servers = append(servers, serversOf(key, preset, "", row)...)
+	}
 	table, _ := settings.(map[string]any)
-	if address, named := table["baseURL"].(string); named && table["apiKeyEnv"] == key {
+	vendor := strings.TrimPrefix(strings.TrimPrefix(section, "llm-"), "web-search-")
+	usual := table["apiKeyEnv"] == nil && vendor != "" && (vendor == preset.Name || vendor == preset.ModelsDev)
+	if address, named := table["baseURL"].(string); named && (usual || table["apiKeyEnv"] == key) {
 		servers = append(servers, address)
 	}
-	for _, inner := range table {
-		servers = append(servers, serversOf(key, inner)...)
+	for name, inner := range table {
+		if id, isRow := table["id"].(string); isRow && name == "config" {
+			name = id
+		}
+		servers = append(servers, serversOf(key, preset, name, inner)...)
 	}
 	return servers
 }
 
-// regionOf reports whether each of the servers is the preset's own, and if it is its mainland one.
+// regionOf reports whether each of the servers is the preset's own, and of which region, if any is named.
 func regionOf(preset *provider.Preset, servers []string) (region string, fits bool) {
 	host := func(address string) string {
 		u, err := url.Parse(strings.TrimSpace(address))
@@ -101,7 +135,9 @@ func regionOf(preset *provider.Preset, servers []string) (region string, fits bo
 	for _, address := range servers {
 		if preset.China != nil && host(address) == host(preset.China.BaseURL) {
 			region = provider.China
-		} else if address != "" && host(address) != host(preset.BaseURL) {
+		} else if host(address) == host(preset.BaseURL) {
+			region = cmp.Or(region, global)
+		} else if address != "" {
 			return "", false
 		}
 	}
