@@ -24,8 +24,11 @@ func (j *job) shapeControls(out *llm.Request) {
 		j.note("temperature and top_p")
 		out.Temperature, out.TopP = "", ""
 	}
-	if j.Free { // OpenRouter's fallback models and plugins are billed
+	if j.Free || out.Person != "" { // OpenRouter's fallback models and plugins are billed, past any budget
 		out.Extra = without(out.Extra, "models", "plugins")
+	}
+	if out.Person != "" { // the team's money, which is counted at the usual price
+		out.Extra = without(out.Extra, "service_tier", "speed")
 	}
 	if !j.extras {
 		out.Betas = ""

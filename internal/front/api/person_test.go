@@ -1,0 +1,22 @@
+package api_test
+
+import (
+	"net/http"
+	"testing"
+
+	"outrigger/internal/front/api"
+)
+
+func TestAPersonCannotAskForWhatTheirBudgetWouldNotCount(t *testing.T) {
+	const ask = `{"model":"a/m","messages":[{"role":"user","content":"Hi"}],"seed":7,"models":["dear"],"plugins":[{"id":"web"}],"service_tier":"priority"}`
+	run(t, setup{forA: "models.m = {input_price = 1, output_price = 1}"}, func(r *rig) {
+		r.want(r.do(http.MethodPost, "/v1/chat/completions", ask).Code, http.StatusOK)
+		r.wantIn(r.sentText(r.a), "seed", "dear", "plugins", "priority")
+
+		own := r.handler
+		r.handler = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { own.ServeHTTP(w, api.For(req, "ada")) })
+		r.want(r.do(http.MethodPost, "/v1/chat/completions", ask).Code, http.StatusOK)
+		r.wantIn(r.sentText(r.a), "seed")
+		r.wantNotIn(r.sentText(r.a), "dear", "plugins", "priority")
+	})
+}
