@@ -229,6 +229,18 @@ func TestOneTrainingModelNeedsConsentThoughItsProviderDoesNot(t *testing.T) {
 	}
 }
 
+func TestAModelListedAsTrainingNeedsConsentThoughItIsNamed(t *testing.T) {
+	const team = "[providers.team]\nbase_url = 'https://team.test/v1'\nprice = 'free'\n"
+	r := newRig(t, team, "/v1/models", `{"data":[{"id":"a"},{"id":"nosy","mayTrainOnYourPrompts":true}]}`)
+	for _, stated := range []string{"", "models.nosy.tools = true"} {
+		r.configure(team + stated)
+		r.wantRows("a")
+		if m, listed := r.Snapshot(t.Context()).Model("team", "nosy"); listed || !m.Trains || !strings.Contains(m.Blocked, "provider allow team") {
+			t.Errorf("with %q, got %+v", stated, m)
+		}
+	}
+}
+
 func TestCachedTokensArePricedApart(t *testing.T) {
 	price := Price{Input: 2, Output: 10, CacheRead: 0.5}
 	if got := price.Of(llm.Usage{Input: 4e6, CacheRead: 2e6, CacheWrite: 1e6, Output: 1e6}); got != 15 {

@@ -30,6 +30,8 @@ func (s *Snapshot) Provider(name string) *provider.Provider { return s.providers
 func (s *Snapshot) Model(providerName, id string) (m *Model, listed bool) {
 	if shelf := s.shelves[providerName]; shelf != nil && shelf.byID[id] != nil {
 		return shelf.byID[id], true
+	} else if shelf != nil && shelf.withheld[id] != nil {
+		return shelf.withheld[id], false
 	}
 	if p := s.providers[providerName]; p != nil {
 		return new(newModel(p, s.Settings.Models, facts{ID: id})), false
@@ -42,17 +44,24 @@ type shelf struct {
 	models []*Model
 	media  []*Model
 	byID   map[string]*Model
+	// withheld are those that need a yes. A row made from the defaults would not know it.
+	withheld map[string]*Model
 }
 
 func newShelf(p *provider.Provider, visible config.Models, list []facts) *shelf {
 	size := len(list) + len(p.Settings.Models)
-	s := &shelf{models: make([]*Model, 0, size), byID: make(map[string]*Model, size)}
+	s := &shelf{models: make([]*Model, 0, size), byID: make(map[string]*Model, size), withheld: map[string]*Model{}}
 	rows := make([]Model, 0, size)
 	add := func(f facts) {
+		if s.byID[f.ID] != nil || s.withheld[f.ID] != nil {
+			return
+		}
 		m := newModel(p, visible, f)
 		_, stated := p.Settings.Models[f.ID]
 		locked := p.Preset.Keyless && !p.HasKey() && m.Class == Paid
-		if s.byID[f.ID] == nil && m.Blocked == "" && (stated || !locked) {
+		if m.Blocked != "" {
+			s.withheld[f.ID] = new(m)
+		} else if stated || !locked {
 			rows = append(rows, m)
 			row := &rows[len(rows)-1]
 			if s.byID[f.ID] = row; row.Makes == "" && !p.Preset.NoChat {
