@@ -69,6 +69,7 @@ var failureTable = sync.OnceValue(func() []rule {
 			"account has been suspended", "account is suspended", "account suspended", "account has been banned",
 			"account is banned", "account has been deactivated", "account has been disabled",
 		}},
+		{cause: overBudget, statuses: []int{403}, phrases: s{"is over budget ("}}, // a shared Outrigger's
 		{cause: noBalance, statuses: []int{0, 400, 402, 403, 429}, phrases: s{"credit balance is too low", "insufficient balance", "insufficient credits"}},
 		{cause: serverError, statuses: aboutLimits, phrases: s{"rate-limited upstream", "overloaded"}},
 		{cause: spent, statuses: aboutLimits, phrases: s{"perdayperproject"}, per: day, zone: "America/Los_Angeles"},

@@ -31,6 +31,7 @@ var refusals = []struct {
 	{"kilo", 403, `{"error":{"message":"policy","code":403}}`, locked},
 	{"kilo", 429, `{"error":{"message":"Provider returned error","metadata":{"raw":"x is temporarily rate-limited upstream"}}}`, serverError},
 	{"kilo", 400, `{"error":{"message":"This request exceeds the model's context window","code":400}}`, overflow},
+	{"team", 403, `{"error":{"message":"p/m is over budget ($0.3000 is left of the person's daily budget, and the request may cost $0.6271)."}}`, overBudget},
 	{"opencode", 403, `{"type":"error","error":{"type":"FreeTierError"}}`, closedTier},
 	{"opencode", 401, `{"type":"error","error":{"type":"AuthError"}}`, badKey},
 	{"opencode", 401, `{"type":"error","error":{"type":"CreditsError"}}`, noBalance},
