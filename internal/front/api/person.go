@@ -36,7 +36,10 @@ func Tokens(r *http.Request) (tokens []string) {
 
 // writeTerms adds what a name costs and whether it trains, in the fields that another Outrigger's catalog reads.
 func writeTerms(w *rawjson.Writer, e *route.Entry) {
-	w.Bool("isFree", !e.Paid).Bool("mayTrainOnYourPrompts", e.Trains).Bool("supports_image_in", e.Images)
+	w.Bool("isFree", !e.Paid).Bool("mayTrainOnYourPrompts", e.Trains)
+	if m := e.Model; e.Images || m != nil && m.Images != "" { // a false would keep images from a route that may see
+		w.Bool("supports_image_in", e.Images)
+	}
 	if e.Reasoning {
 		w.Bool("supports_reasoning", true)
 	}

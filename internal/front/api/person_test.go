@@ -20,3 +20,12 @@ func TestAPersonCannotAskForWhatTheirBudgetWouldNotCount(t *testing.T) {
 		r.wantNotIn(r.sentText(r.a), "dear", "plugins", "priority")
 	})
 }
+
+func TestALaptopIsToldOnlyWhatIsKnownOfSight(t *testing.T) {
+	run(t, setup{forA: "models.m.images = false\nmodels.seer.images = true"}, func(r *rig) {
+		for name, want := range map[string]any{"a/m": false, "a/seer": true, "b/m": nil, "both": nil} {
+			listed := decode(r.T, r.do(http.MethodGet, "/v1/models/"+name, "").Body.String())
+			r.want([]any{dig(listed, "id"), dig(listed, "supports_image_in")}, []any{name, want})
+		}
+	})
+}
