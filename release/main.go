@@ -80,8 +80,9 @@ func (r release) build() error {
 	for _, page := range []string{"LICENSE", "README.md", "README.zh.md", "CHANGELOG.md"} {
 		add(page)(os.ReadFile(page))
 	}
-	pages, _ := filepath.Glob("docs/*.md") // the pattern is valid
-	for _, page := range pages {
+	pages, _ := filepath.Glob("docs/*.md") // the patterns are valid
+	images, _ := filepath.Glob("docs/images/*.png")
+	for _, page := range append(pages, images...) {
 		add(filepath.ToSlash(page))(os.ReadFile(page))
 	}
 	for shell, name := range map[string]string{"bash": "outrigger.bash", "zsh": "_outrigger", "fish": "outrigger.fish", "powershell": "outrigger.ps1"} {
