@@ -133,11 +133,12 @@ func regionOf(preset *provider.Preset, servers []string) (region string, fits bo
 		return strings.ToLower(u.Host)
 	}
 	for _, address := range servers {
-		if preset.China != nil && host(address) == host(preset.China.BaseURL) {
+		switch {
+		case preset.China != nil && host(address) == host(preset.China.BaseURL):
 			region = provider.China
-		} else if host(address) == host(preset.BaseURL) {
+		case host(address) == host(preset.BaseURL):
 			region = cmp.Or(region, global)
-		} else if address != "" {
+		case address != "":
 			return "", false
 		}
 	}
