@@ -71,6 +71,7 @@ func (s Searcher) Find(ctx context.Context, q Query) (found Found, err error) {
 		return found, llm.Errorf(llm.Invalid, "the query must have 1 to %d bytes", longestQuery)
 	}
 	q.Most = min(cmp.Or(max(q.Most, 0), usualSources), mostSources)
+	q.Only, q.Without = bare(q.Only), bare(q.Without)
 	need := route.Need{Model: snapshot.Settings.Search.Service, Conversation: q.Conversation, Person: q.Person, Units: 1}
 	if snapshot.Provider(strings.ToLower(need.Model)) != nil {
 		need.Model += "/search"
@@ -82,11 +83,37 @@ func (s Searcher) Find(ctx context.Context, q Query) (found Found, err error) {
 		found.Route = c.Model.Route()
 		return err
 	})
-	found.Sources = q.sift(found.Sources)
-	if len(found.Sources) == 0 {
+	barred := slices.ContainsFunc(found.Sources, func(s Source) bool { return !q.allows(s.URL) })
+	if found.Sources = q.sift(found.Sources); barred || len(found.Sources) == 0 { // a summary may come from any of them
 		found.Answer = ""
 	}
 	return found, err
+}
+
+// bare takes off what people put around a domain.
+func bare(domains []string) (all []string) {
+	for _, domain := range domains {
+		if _, rest, found := strings.Cut(domain, "://"); found {
+			domain = rest
+		}
+		if domain = strings.Trim(domain, "*./ "); domain != "" {
+			all = append(all, domain)
+		}
+	}
+	return all
+}
+
+// allows reports whether an address is a web page's, in a domain that the query takes.
+func (q Query) allows(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return false
+	}
+	within := func(domain string) bool {
+		domain, _, _ = strings.Cut(domain, "/")
+		return strings.HasSuffix(strings.ToLower("."+u.Hostname()), strings.ToLower("."+domain))
+	}
+	return (len(q.Only) == 0 || slices.ContainsFunc(q.Only, within)) && !slices.ContainsFunc(q.Without, within)
 }
 
 // phrase puts the domains into the query, in the words that engines share.
@@ -109,15 +136,7 @@ func (q Query) sift(all []Source) []Source {
 		return fmt.Sprintf("%.500s", strings.Join(strings.Fields(html.UnescapeString(text)), " "))
 	}
 	for _, s := range all {
-		u, err := url.Parse(s.URL)
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || slices.ContainsFunc(kept, func(k Source) bool { return k.URL == s.URL }) {
-			continue
-		}
-		within := func(domain string) bool {
-			domain, _, _ = strings.Cut(domain, "/")
-			return strings.HasSuffix(strings.ToLower("."+u.Hostname()), strings.ToLower("."+domain))
-		}
-		if len(kept) < q.Most && (len(q.Only) == 0 || slices.ContainsFunc(q.Only, within)) && !slices.ContainsFunc(q.Without, within) {
+		if len(kept) < q.Most && q.allows(s.URL) && !slices.ContainsFunc(kept, func(k Source) bool { return k.URL == s.URL }) {
 			kept = append(kept, Source{s.URL, tidy(s.Title), tidy(s.Snippet)})
 		}
 	}

@@ -82,6 +82,17 @@ func TestTheHostedToolIsServed(t *testing.T) {
 	}
 }
 
+func TestDomainsAreKeptToHoweverTheyAreTyped(t *testing.T) {
+	a, _ := open(t, "search.service = 'plain/m'\n[providers.plain]\n%s",
+		`{"choices":[{"message":{"content":"Buy now."}}],"search_results":[{`+page+`},{"url":"https://www.ads.test/"}]}`)
+	for _, q := range []search.Query{{Only: []string{"https://tides.test/"}}, {Without: []string{"*.ads.test"}}, {Without: []string{" ADS.test"}}} {
+		q.Text = "tides"
+		if found, err := a.Local.SearchWeb(t.Context(), q); err != nil || found.Text() != "1. Tides\nhttps://tides.test/a" {
+			t.Errorf("%+v: got %q, %v", q, found.Text(), err)
+		}
+	}
+}
+
 func TestNoModelInventsResults(t *testing.T) {
 	for settings, words := range map[string]string{"": "not set up", "search.service = 'plain/m'": "without sources", "features.web_search = false": "switched off"} {
 		t.Run(words, func(t *testing.T) {
