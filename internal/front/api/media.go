@@ -68,6 +68,9 @@ func (h *handler) speech(r *http.Request, req media.Request) (d delivery, err er
 		return d, err
 	}
 	body, err := audio.Bytes(r.Context())
+	if req.Format == "" && http.DetectContentType(body) == "audio/wave" { // some providers have no MP3
+		req.Format = "wav"
+	}
 	return delivery{route, cmp.Or(media.TypeOf("."+cmp.Or(req.Format, "mp3")), "audio/"+req.Format), body}, err
 }
 

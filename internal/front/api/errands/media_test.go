@@ -237,6 +237,9 @@ func TestEndpoints(t *testing.T) {
 	r.wantSent("POST /images/edits", `name="mask"`, `name="image"`)
 	r.on("POST /audio/speech", wav)
 	post("/audio/speech", "application/json", `{"input":"Ahoy","voice":"nova","response_format":"wav"}`, 200, wav)
+	if kind := post("/audio/speech", "application/json", `{"input":"Ahoy"}`, 200, wav).Get("Content-Type"); kind != "audio/wave" {
+		t.Errorf("a WAV came as %s", kind)
+	}
 	r.on("POST /audio/transcriptions", `{"text":"Ahoy"}`)
 	kind, body = form("file", wav)
 	post("/audio/transcriptions", kind, body, 200, `{"text":"Ahoy"}`)
