@@ -62,7 +62,9 @@ func TestARelease(t *testing.T) {
 		"archive": func(bin string) {
 			build(t, bin, "tar", "xzf", fmt.Sprintf("%s/outrigger_0.1.0_%s_%s.tar.gz", older, runtime.GOOS, runtime.GOARCH), "outrigger")
 		},
-		"clone": func(bin string) { build(t, clone, "go", "build", "-trimpath", "-tags=netgo,osusergo", "-o", bin, "./cmd/outrigger") },
+		"clone": func(bin string) {
+			build(t, clone, "go", "build", "-trimpath", "-tags=netgo,osusergo", "-o", bin, "./cmd/outrigger")
+		},
 	} {
 		t.Run(way, func(t *testing.T) {
 			p, w := answering(t)

@@ -36,7 +36,9 @@ func TestATeamLosesNoWorkToAConflictAKilledMemberOrAKilledServer(t *testing.T) {
 	do("git", "add", "mine.txt")
 	put("mine.txt", "changed\n")
 	put("untracked.txt", "new\n")
-	userState := func() string { return do("git", "status", "--porcelain") + do("git", "diff") + do("git", "diff", "--cached") }
+	userState := func() string {
+		return do("git", "status", "--porcelain") + do("git", "diff") + do("git", "diff", "--cached")
+	}
 	before := userState()
 
 	var stalled sync.Map

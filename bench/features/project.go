@@ -122,7 +122,7 @@ func (p *project) request(method, path, kind, body string) error {
 	if err != nil {
 		return err
 	}
-	defer reply.Body.Close() //nolint:errcheck // it was only read
+	defer reply.Body.Close()
 	out, err := io.ReadAll(reply.Body)
 	if reply.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s: %s: %.300s", path, reply.Status, out)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,9 +15,14 @@ import (
 
 // registry returns one, and the states of the jobs that it has announced.
 func registry(t *testing.T, path string) (*Registry, *[]State) {
-	announced := &[]State{}
+	announced, mu := &[]State{}, sync.Mutex{}
+	ended := func(j Job) {
+		mu.Lock()
+		defer mu.Unlock()
+		*announced = append(*announced, j.State)
+	}
 	r, err := Open(Options{
-		Path: path, Scrub: strings.NewReplacer("sk-key", "…").Replace, Ended: func(j Job) { *announced = append(*announced, j.State) },
+		Path: path, Scrub: strings.NewReplacer("sk-key", "…").Replace, Ended: ended,
 		Resume: map[string]Work{"video": func(_ context.Context, h *Handle) (string, error) { return "polled " + h.Ticket, nil }},
 	})
 	if err != nil {
