@@ -88,5 +88,5 @@ func TestUndoTakesADshTurnBackWithItsSubagents(t *testing.T) {
 		scripted.Reply{Text: "Helped."},
 		scripted.Reply{Text: finished})
 	wantAnswer(t, w.dshTask("Make a mess.", "-m", "only/m"), finished)
-	w.undoTheTurn(false) // a command that fails is no failed call to dsh
+	w.undoTheTurn(true)
 }

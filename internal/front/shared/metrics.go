@@ -2,6 +2,7 @@ package shared
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"runtime"
 	"runtime/metrics"
@@ -26,6 +27,9 @@ func (d *Door) metrics(w http.ResponseWriter, r *http.Request) {
 			var pairs []string
 			for i := 0; i < len(labels); i += 2 {
 				pairs = append(pairs, labels[i]+`="`+escape.Replace(labels[i+1])+`"`)
+			}
+			if dollars, is := value.(float64); is {
+				value = math.Round(dollars*1e9) / 1e9 // sums differ in their last digits by their order
 			}
 			fmt.Fprintf(w, "outrigger_%s{%s} %v\n", name, strings.Join(pairs, ","), value)
 		}
