@@ -38,8 +38,8 @@ func TestCouncilOfRealEnginesFromReviewToAStaleVerdict(t *testing.T) {
 	must(t, os.Remove(filepath.Join(w.home, "bin", "rg"))) // which each install links
 	w.install(codex())
 	w.write("plan.md", "1. Refuse a boat with no oars\n")
-	w.write("../work/Makefile", "test:\n\tsh boat.sh 2\n")
-	w.write("../work/boat.sh", "echo rowing\n")
+	w.writeProject("Makefile", "test:\n\tsh boat.sh 2\n")
+	w.writeProject("boat.sh", "echo rowing\n")
 
 	c := w.data("council", "review", "Check the oars", "--plan", filepath.Join(w.home, "plan.md"))
 	id := text(c["id"])
@@ -55,13 +55,13 @@ func TestCouncilOfRealEnginesFromReviewToAStaleVerdict(t *testing.T) {
 
 	wantAll(t, "an early verification", w.outrigger("verify", "--council", id).stderr, "awaiting approval")
 	w.data("council", "approve", id)
-	w.write("../work/boat.sh", "[ \"$1\" -gt 0 ] || { echo no oars; exit 1; }\n")
+	w.writeProject("boat.sh", "[ \"$1\" -gt 0 ] || { echo no oars; exit 1; }\n")
 	w.data("council", "implemented", id, "--summary", "Zero is refused.")
 	r := w.data("verify", "--council", id, "--probe", "sh boat.sh 0", "--expect", "fail", "--contains", "no oars", "--why", "zero oars must be refused")
 	if c = w.data("council", "show", id); r["verdict"] != "verified" || c["state"] != "completed" || at(c, "verification", "verdict") != "verified" {
 		t.Fatalf("the verification: %s", encode(r))
 	}
-	w.write("../work/boat.sh", "echo rowing anyway\n")
+	w.writeProject("boat.sh", "echo rowing anyway\n")
 	for _, r := range []any{w.data("verify", "show"), w.data("council", "show", id)["verification"]} {
 		wantAll(t, "the verdict after an edit", encode(r), `"verdict":"unverified"`, `"stale":true`, `"changed":["boat.sh"]`)
 	}
@@ -78,7 +78,7 @@ func TestCouncilMemberCannotWriteRunOrDelegate(t *testing.T) {
 			w.patience = 90 * time.Second
 			e.install(w)
 			w.write("plan.md", "Add an oar.")
-			w.write("../work/boat.txt", "one oar\n")
+			w.writeProject("boat.txt", "one oar\n")
 			ours := func(name string, arguments object) scripted.Call {
 				return call(prefixes[e.name]+"outrigger_tool_call", object{"name": name, "arguments": arguments})
 			}

@@ -361,8 +361,8 @@ func TestEngineCodebuffAsksTheGuards(t *testing.T) {
 	must(t, os.Symlink(installed(t, "node/bin/node"), filepath.Join(w.home, "bin", "node")))
 	w.write(".outrigger/engines/codebuff/node_modules/@codebuff/sdk/package.json", `{"version": "0.10.7"}`)
 	w.write(".outrigger/engines/codebuff/node_modules/@codebuff/sdk/index.js", standInSDK)
-	w.write("../work/boat.txt", "one oar")
-	w.write("../work/.env", "PASSWORD=dummy-tiller-4471\n")
+	w.writeProject("boat.txt", "one oar")
+	w.writeProject(".env", "PASSWORD=dummy-tiller-4471\n")
 	wantAll(t, "the refusal", w.outrigger("run", "--engine", "codebuff", "Row.").stderr, "set CODEBUFF_API_KEY")
 	w.env = append(w.env, "CODEBUFF_API_KEY=dummy")
 	const answer = `["max",5,{"boat.txt":"one oar",".env":"Outrigger's guards, or the user, refused this call."},"refused","ran\n","refused",null,"refused"]`
