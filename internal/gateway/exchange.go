@@ -146,7 +146,7 @@ func (x *exchange) routeFor(t route.Target, learned dialect.Quirk) shape.Route {
 	if m.Reasoning == catalog.No {
 		r.Quirks |= dialect.NoEffort
 	}
-	if m.Trains || t.Provider.Trains || x.settings.Mask == "all" {
+	if t.Masked {
 		r.Secrets = x.Masker.Begin(x.Providers.Secrets())
 	}
 	return r

@@ -78,3 +78,8 @@ func (s Set) Has(lower string) bool {
 	}
 	return false
 }
+
+// Mentions reports whether a text holds any of the phrases, letter for letter.
+func Mentions(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}

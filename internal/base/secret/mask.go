@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"outrigger/internal/base/recent"
 )
 
 // A placeholder is this prefix and a keyed hash of the secret. It needs no
@@ -31,9 +33,9 @@ type Masker struct {
 	key  []byte
 	seed maphash.Seed
 
-	mu         sync.Mutex
-	young, old map[textID][]Finding
-	weight     int // of young: its texts and their findings
+	findings recent.Map[textID, []Finding] // which hold no text
+
+	mu sync.Mutex
 	// restored holds secrets that replies have been given. A reply may repeat one
 	// with nothing around it to mark it, and come back in the next request.
 	restored []string
@@ -76,27 +78,6 @@ func (m *Masker) remember(secret string) {
 		m.restored = append(m.restored[max(len(m.restored)+1-maxLearned, 0):], secret)
 		m.literals = nil
 	}
-}
-
-func (m *Masker) recall(id textID) ([]Finding, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	found, ok := m.young[id]
-	if !ok {
-		if found, ok = m.old[id]; ok {
-			m.keep(id, found)
-		}
-	}
-	return found, ok
-}
-
-// keep caches findings, which hold no text. The caller holds mu.
-func (m *Masker) keep(id textID, found []Finding) {
-	if m.young == nil || m.weight >= generation {
-		m.young, m.old, m.weight = map[textID][]Finding{}, m.young, 0
-	}
-	m.young[id] = found
-	m.weight += 1 + len(found)
 }
 
 // A Session masks one request and restores its reply. It is not safe for
@@ -166,12 +147,10 @@ func (s *Session) findCached(escaped string, depth int) []Finding {
 	if s.learned != nil {
 		id.literals += s.learned.sum
 	}
-	found, ok := m.recall(id)
+	found, ok := m.findings.Get(id)
 	if !ok {
 		found = s.find(escaped, depth)
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.keep(id, found)
+		m.findings.Put(id, found, float64(1+len(found))/generation)
 	}
 	return found
 }

@@ -202,7 +202,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 	for i := range 3 * generation {
 		s.Mask(fmt.Sprintf("%0100d", i), 1)
 	}
-	if n := len(s.masker.young) + len(s.masker.old); n > 2*generation {
+	if n := s.masker.findings.Len(); n > 2*generation {
 		t.Errorf("it holds %d texts", n)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/gob"
-	"errors"
 	"time"
 
 	"outrigger/internal/base/store"
@@ -59,7 +58,7 @@ func (db database) listing(ctx context.Context, name, origin string) (listing, e
 		l.listed, err = time.Unix(listed, 0), unpack(models, &l.models)
 	}
 	if err != nil {
-		return listing{}, unlessAbsent(err)
+		return listing{}, store.OrNone(err)
 	}
 	return l, nil
 }
@@ -81,7 +80,7 @@ func (db database) modelsDev(ctx context.Context, id, api string) (list []facts,
 	if err == nil {
 		err = unpack(models, &list)
 	}
-	return list, unlessAbsent(err)
+	return list, store.OrNone(err)
 }
 
 // modelsDevFetched gives a time long past if there is no copy to be read.
@@ -92,19 +91,14 @@ func (db database) modelsDevFetched(ctx context.Context) time.Time {
 }
 
 func (db database) saveModelsDev(ctx context.Context, entries []entry) error {
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
+	return store.Update(ctx, db.DB, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, "DELETE FROM models_dev")
+		for i := 0; err == nil && i < len(entries); i++ {
+			e := entries[i]
+			_, err = tx.ExecContext(ctx, "REPLACE INTO models_dev VALUES (?, ?, ?, ?)", e.id, e.api, time.Now().Unix(), e.models)
+		}
 		return err
-	}
-	_, err = tx.ExecContext(ctx, "DELETE FROM models_dev")
-	for i := 0; err == nil && i < len(entries); i++ {
-		e := entries[i]
-		_, err = tx.ExecContext(ctx, "REPLACE INTO models_dev VALUES (?, ?, ?, ?)", e.id, e.api, time.Now().Unix(), e.models)
-	}
-	if err != nil {
-		return errors.Join(err, tx.Rollback())
-	}
-	return tx.Commit()
+	})
 }
 
 func pack(list []facts) ([]byte, error) {
@@ -115,11 +109,4 @@ func pack(list []facts) ([]byte, error) {
 
 func unpack(data []byte, list *[]facts) error {
 	return gob.NewDecoder(bytes.NewReader(data)).Decode(list)
-}
-
-func unlessAbsent(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	}
-	return err
 }

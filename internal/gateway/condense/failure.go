@@ -3,6 +3,8 @@ package condense
 import (
 	"bytes"
 	"strings"
+
+	"outrigger/internal/base/pattern"
 )
 
 // endBytes is how much is kept at each end of a long line, which is where a host that
@@ -15,7 +17,7 @@ func (l *line) tellsStatus() bool {
 	if len(ends) > 2*endBytes {
 		ends = ends[:endBytes] + ends[len(ends)-endBytes:]
 	}
-	return containsAny(strings.ToLower(ends), "exit code", "exit status", "exited with", "exit_code", "exitcode", "timed out")
+	return pattern.Mentions(strings.ToLower(ends), "exit code", "exit status", "exited with", "exit_code", "exitcode", "timed out")
 }
 
 // fails reports whether a line may tell of a failure. It errs towards yes.
@@ -34,7 +36,7 @@ var alarms = []string{
 	"✗", "✘", "✕", "×", "❌", "失败", "错误", "异常",
 }
 
-func alarming(text string) bool { return containsAny(strings.ToLower(text), alarms...) }
+func alarming(text string) bool { return pattern.Mentions(strings.ToLower(text), alarms...) }
 
 // alarm returns the place of a word that tells of a failure, or an empty one.
 func alarm(text string) (from, to int) {
@@ -53,15 +55,6 @@ func alarm(text string) (from, to int) {
 }
 
 func (l *line) vital() bool { return l.fails() || !l.quotes && l.tellsStatus() }
-
-func containsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
-}
 
 // hide hides the lines in a range, but for those that a model must see.
 func (t *Text) hide(from, to int) {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"outrigger/internal/base/pattern"
 )
 
 // Shorten takes out of a new output what its shape shows to be of little use. A
@@ -102,7 +104,7 @@ func (t *Text) generatedDiffs() {
 	for i := range t.lines {
 		switch l := &t.lines[i]; {
 		case strings.HasPrefix(l.body, "diff --git ") && !l.quotes:
-			generated = containsAny(l.body+"\n", ".lock\n", "-lock.json\n", "-lock.yaml\n", "go.sum\n", ".min.js\n", ".min.css\n", ".js.map\n")
+			generated = pattern.Mentions(l.body+"\n", ".lock\n", "-lock.json\n", "-lock.yaml\n", "go.sum\n", ".min.js\n", ".min.css\n", ".js.map\n")
 		case generated && (l.sign != 0 || strings.HasPrefix(l.body, "@@ -")):
 			l.fate = hidden
 		case i > 0 && t.lines[i-1].sign != 0 && l.raw[0] != '\\': // that file's diff has ended
@@ -139,7 +141,7 @@ func (t *Text) rows() {
 		case l.quotes || l.tidied != nil || text == "":
 		case strings.Count(text, "|")+strings.Count(text, "\t")+strings.Count(text, ",") >= 2 && text[0] != ' ' && text[0] != '\t':
 			return "table"
-		case !strings.ContainsAny(text, " :") && strings.ContainsAny(text, `/\.`), containsAny(text, "├─", "└─"),
+		case !strings.ContainsAny(text, " :") && strings.ContainsAny(text, `/\.`), pattern.Mentions(text, "├─", "└─"),
 			len(text) > 10 && strings.Trim(text[1:10], "rwxsStT-") == "": // as ls -l begins
 			return "listing"
 		case len(text) > 20 && strings.Count(text[:20], ":") >= 2 && strings.IndexByte("[012", text[0]) >= 0:

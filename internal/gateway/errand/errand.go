@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -50,7 +49,7 @@ func (r Runner) Run(ctx context.Context, e Errand, do func(context.Context, *Cal
 	e.Patience = patience
 	err = r.Router.Run(ctx, e.Need, func(ctx context.Context, t route.Target) route.Result {
 		c = r.Call(t.Provider, t.Key)
-		if c.Model = t.Model; t.Model.Trains || t.Provider.Trains || r.Catalog.Snapshot(ctx).Settings.Mask == "all" {
+		if c.Model = t.Model; t.Masked {
 			c.secrets = r.Masker.Begin(r.Providers.Secrets())
 		}
 		ctx, cancel := context.WithTimeout(ctx, longest)
@@ -71,8 +70,7 @@ func refused(err error) bool {
 	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
 		return refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
 	}
-	network, ok := errors.AsType[*net.OpError](err)
-	return ok && (network.Op == "dial" || network.Op == "proxyconnect") || errors.Is(err, provider.ErrNoKey)
+	return provider.Undialled(err) || errors.Is(err, provider.ErrNoKey)
 }
 
 // Cannot is the error of a request that a route's contract has no way to put.

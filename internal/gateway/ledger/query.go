@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"outrigger/internal/base/store"
 )
 
 // A Grouping is what totals are summed by.
@@ -166,20 +168,8 @@ func read[T any](ctx context.Context, l *Ledger, scan func(*sql.Rows) (T, error)
 	if err := l.Flush(); err != nil {
 		return nil, err
 	}
-	rows, err := l.db.QueryContext(ctx, query, args...)
+	all, err := store.Rows(ctx, l.db, scan, query, args...)
 	if err != nil {
-		return nil, fmt.Errorf("reading the ledger: %w", err)
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		row, err := scan(rows)
-		if err != nil {
-			return nil, fmt.Errorf("reading the ledger: %w", err)
-		}
-		all = append(all, row)
-	}
-	if err := rows.Err(); err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
 	return all, nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"outrigger/internal/base/store"
 )
 
 // Sums are read from the tables of totals, and never from the attempts. Times
@@ -62,12 +64,6 @@ const (
 // write stores a batch and its share of the totals, or nothing.
 func (l *Ledger) write(batch []Attempt) error {
 	ctx := context.Background() // a batch outlives the requests in it
-	tx, err := l.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-
 	routes, conversations := sums{}, sums{}
 	for i := range batch {
 		a := &batch[i]
@@ -75,19 +71,18 @@ func (l *Ledger) write(batch []Attempt) error {
 		routes.add([3]string{date, a.Route, a.Asked}, a)
 		conversations.add([3]string{date, a.Conversation}, a)
 	}
-	if err := insert(ctx, tx, batch); err != nil {
-		return err
-	}
-	if err := addMisses(ctx, tx, batch); err != nil {
-		return err
-	}
-	if err := routes.write(ctx, tx, addToRoute, 3); err != nil {
-		return err
-	}
-	if err := conversations.write(ctx, tx, addToConversation, 2); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return store.Update(ctx, l.db, func(tx *sql.Tx) error {
+		if err := insert(ctx, tx, batch); err != nil {
+			return err
+		}
+		if err := addMisses(ctx, tx, batch); err != nil {
+			return err
+		}
+		if err := routes.write(ctx, tx, addToRoute, 3); err != nil {
+			return err
+		}
+		return conversations.write(ctx, tx, addToConversation, 2)
+	})
 }
 
 func insert(ctx context.Context, tx *sql.Tx, batch []Attempt) error {

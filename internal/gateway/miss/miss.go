@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"outrigger/internal/base/llm"
+	"outrigger/internal/base/recent"
 )
 
 const (
@@ -76,16 +77,9 @@ type last struct {
 
 // A Tracker is safe for concurrent use. Its zero value is ready.
 type Tracker struct {
-	mu         sync.Mutex
-	young, old map[string]*last
-	caching    map[string]bool // the routes that have been seen to report a cache
-}
-
-func (t *Tracker) find(conversation string) *last {
-	if l := t.young[conversation]; l != nil {
-		return l
-	}
-	return t.old[conversation]
+	mu      sync.Mutex
+	lasts   recent.Map[string, *last] // by conversation
+	caching map[string]bool           // the routes that have been seen to report a cache
 }
 
 // Betas returns those asked for, and those that the conversation's last answered request
@@ -93,7 +87,7 @@ func (t *Tracker) find(conversation string) *last {
 func (t *Tracker) Betas(conversation, route, asked string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	l := t.find(conversation)
+	l, _ := t.lasts.Get(conversation)
 	if l == nil || l.Route != route || l.betas == "" || l.betas == asked {
 		return asked
 	}
@@ -110,7 +104,7 @@ func (t *Tracker) Betas(conversation, route, asked string) string {
 func (t *Tracker) Refused(conversation string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if l := t.find(conversation); l != nil {
+	if l, known := t.lasts.Get(conversation); known {
 		l.betas = ""
 	}
 }
@@ -123,14 +117,12 @@ const Unreported = "unreported"
 func (t *Tracker) Answered(conversation string, s Shape, began time.Time, u llm.Usage) (tokens int, cause string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	before, now := t.find(conversation), &last{Shape: s, at: time.Now().Round(0), input: u.Input}
+	before, _ := t.lasts.Get(conversation)
+	now := &last{Shape: s, at: time.Now().Round(0), input: u.Input}
 	if now.messages, now.count = nil, len(s.messages)-1; now.count > 0 {
 		now.prefix = s.messages[now.count-1]
 	}
-	if t.young == nil || len(t.young) >= generation {
-		t.young, t.old = map[string]*last{}, t.young
-	}
-	t.young[strings.Clone(conversation)] = now
+	t.lasts.Put(strings.Clone(conversation), now, 1.0/generation)
 	if u.CacheRead+u.CacheWrite > 0 && !t.caching[s.Route] {
 		if t.caching == nil {
 			t.caching = map[string]bool{}

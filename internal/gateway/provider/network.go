@@ -16,6 +16,12 @@ import (
 
 var errOffline = errors.New("only loopback addresses are contacted while OUTRIGGER_OFFLINE is set")
 
+// Undialled reports whether a request failed before there was a connection, and so cannot have arrived.
+func Undialled(err error) bool {
+	network, is := errors.AsType[*net.OpError](err)
+	return is && (network.Op == "dial" || network.Op == "proxyconnect")
+}
+
 func proxyVariables() []string {
 	return []string{
 		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy",

@@ -36,19 +36,17 @@ func (s *Store) Close() error { return s.db.Close() }
 
 // Keep stores originals by their ids, or renews those that it has.
 func (s *Store) Keep(ctx context.Context, originals map[string]string) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
 	const day = 24 * 60 * 60 // renewing rewrites the row, so it is done no more often
-	for id, text := range originals {
-		_, err := tx.ExecContext(ctx, `INSERT INTO originals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET used = ?2 WHERE used < ?2 - ?5`,
-			id, time.Now().Unix(), len(text), []byte(text), day)
-		if err != nil {
-			return errors.Join(err, tx.Rollback())
+	return store.Update(ctx, s.db, func(tx *sql.Tx) error {
+		for id, text := range originals {
+			_, err := tx.ExecContext(ctx, `INSERT INTO originals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET used = ?2 WHERE used < ?2 - ?5`,
+				id, time.Now().Unix(), len(text), []byte(text), day)
+			if err != nil {
+				return err
+			}
 		}
-	}
-	return tx.Commit()
+		return nil
+	})
 }
 
 // ErrUnknown means that no original has an id.
@@ -66,10 +64,7 @@ func (s *Store) Original(ctx context.Context, id string) (text string, err error
 // Decisions returns what was saved for a conversation, or nil.
 func (s *Store) Decisions(ctx context.Context, conversation string) (data []byte, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT data FROM decisions WHERE conversation = ?`, conversation).Scan(&data)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
-	return data, err
+	return data, store.OrNone(err)
 }
 
 // Decide saves what has been decided about a conversation.

@@ -45,6 +45,7 @@ type Target struct {
 	Window    int  // zero if unknown
 	Room      int  // estimated tokens that the prompt must be made to fit; zero if it fits
 	Unsealed  bool // the provider refused a signature, so send none
+	Masked    bool // secrets are to be kept from it
 }
 
 // A Result is what came of one attempt.

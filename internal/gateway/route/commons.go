@@ -170,7 +170,7 @@ func (r *Router) learn(notes map[string][]byte, blank bool) {
 		case parts[0] == memoryNote:
 			var a affinity
 			if err = json.Unmarshal(data, &a); err == nil {
-				m := r.memories.recall(parts[2], parts[1])
+				m := r.recall(parts[2], parts[1])
 				m.record, m.key, m.at = r.record(recordID{a.Provider, a.Model}), a.Key, a.At
 			}
 		}

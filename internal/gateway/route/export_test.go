@@ -4,5 +4,5 @@ package route
 func (r *Router) Sizes() (records, conversations int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.records), len(r.memories.young) + len(r.memories.old)
+	return len(r.records), r.memories.Len()
 }

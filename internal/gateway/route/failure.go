@@ -3,7 +3,6 @@ package route
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -32,7 +31,6 @@ type failure struct {
 func classify(providerName string, res *Result, now time.Time, scrub func(string) string) *failure {
 	f := &failure{words: res.Err.Error()}
 	var refusal *wire.Refusal
-	var network *net.OpError
 	switch err := res.Err; {
 	case errors.As(err, &refusal):
 		w := readRefusal(refusal)
@@ -50,7 +48,7 @@ func classify(providerName string, res *Result, now time.Time, scrub func(string
 		f.cause, f.unsent = invalid, res.Header == nil
 	case errors.Is(err, provider.ErrNoKey):
 		f.cause, f.unsent = badKey, true
-	case errors.As(err, &network) && (network.Op == "dial" || network.Op == "proxyconnect"):
+	case provider.Undialled(err):
 		f.cause, f.unsent = unreachable, true
 	case errors.Is(err, context.DeadlineExceeded):
 		f.cause = stalled

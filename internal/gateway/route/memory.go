@@ -30,25 +30,17 @@ type memory struct {
 
 type memoryID struct{ conversation, model string }
 
-// memories forgets the least recently used, a generation at a time.
-type memories struct{ young, old map[memoryID]*memory }
-
-func (ms *memories) recall(conversation, model string) *memory {
+// recall returns a conversation's memory, which is new if it has been forgotten.
+func (r *Router) recall(conversation, model string) *memory {
 	if conversation == "" {
 		return &memory{}
 	}
-	id := memoryID{conversation[:min(len(conversation), maxConversation)], model}
-	m := ms.young[id]
-	if m != nil {
-		return m
+	conversation = conversation[:min(len(conversation), maxConversation)]
+	m, known := r.memories.Get(memoryID{conversation, model})
+	if !known {
+		m = &memory{conversation: strings.Clone(conversation), model: model}
+		r.memories.Put(memoryID{m.conversation, model}, m, 1.0/generation)
 	}
-	if m = ms.old[id]; m == nil {
-		m = &memory{conversation: strings.Clone(id.conversation), model: model}
-	}
-	if ms.young == nil || len(ms.young) >= generation {
-		ms.young, ms.old = map[memoryID]*memory{}, ms.young
-	}
-	ms.young[memoryID{m.conversation, model}] = m
 	return m
 }
 

@@ -107,7 +107,7 @@ func (c *candidate) entry(now time.Time) Entry {
 	e := Entry{
 		ID: c.name, Kind: KindRoute, Model: c.model, Window: c.window(now), MaxOutput: c.model.MaxOutput,
 		Images: c.model.Images == catalog.Yes, Reasoning: c.model.Reasoning == catalog.Yes,
-		Paid: c.tier == paidTier, Trains: c.model.Trains || c.provider.Trains, Price: c.model.Price,
+		Paid: c.tier == paidTier, Trains: c.trains(), Price: c.model.Price,
 		Health: HealthOK, Latency: time.Duration(h.Latency * float64(time.Second)),
 	}
 	for i, key := range c.provider.Keys {

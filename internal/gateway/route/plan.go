@@ -46,6 +46,8 @@ type candidate struct {
 
 func (c *candidate) records() [2]*record { return [2]*record{c.record, c.account} }
 
+func (c *candidate) trains() bool { return c.model.Trains || c.provider.Trains }
+
 // meterKey says whose count a request adds to. All keys share a free allowance:
 // a pool is for failures, and not for taking more than a provider offers.
 func (c *candidate) meterKey(key string) string {

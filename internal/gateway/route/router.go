@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"outrigger/internal/base/recent"
 	"outrigger/internal/base/store"
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/ledger"
@@ -55,7 +56,7 @@ type Router struct {
 	records   map[recordID]*record
 	unsaved   []*record
 	saver     *time.Timer // not nil while a save is due
-	memories  memories
+	memories  recent.Map[memoryID, *memory]
 	spending  spending
 	sending   map[*attempt]*request
 	waiting   map[*request]Waiter

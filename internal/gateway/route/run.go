@@ -101,7 +101,7 @@ func (q *request) decide(snapshot *catalog.Snapshot) (*attempt, time.Time, *llm.
 		q.snapshot, q.lineup, q.again = snapshot, l, option{}
 	}
 	if q.memory == nil {
-		q.memory = q.memories.recall(q.need.Conversation, q.lineup.name)
+		q.memory = q.recall(q.need.Conversation, q.lineup.name)
 		q.tokens = q.memory.tokens(q.need.Tokens)
 	}
 	now := clock()

@@ -2,11 +2,14 @@ package route
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"outrigger/internal/base/store"
 )
 
 const schema = `
@@ -19,24 +22,22 @@ CREATE TABLE records (
 const saveDelay = time.Second
 
 func (r *Router) load(now time.Time) error {
-	rows, err := r.db.QueryContext(r.life, `SELECT provider, model, state FROM records`)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	records, err := store.Rows(r.life, r.db, func(rows *sql.Rows) (*record, error) {
 		rec := &record{}
 		var state []byte
 		if err := rows.Scan(&rec.id.provider, &rec.id.model, &state); err != nil {
-			return err
+			return nil, err
 		}
 		if err := json.Unmarshal(state, rec); err != nil {
-			return fmt.Errorf("the entry for %s: %w", rec.id, err)
+			return nil, fmt.Errorf("the entry for %s: %w", rec.id, err)
 		}
+		return rec, nil
+	}, `SELECT provider, model, state FROM records`)
+	for _, rec := range records {
 		rec.prune(now)
 		r.records[rec.id] = rec
 	}
-	return rows.Err()
+	return err
 }
 
 // touch notes that rec has changed. The caller holds mu.
@@ -110,20 +111,17 @@ func (r *Router) takeUnsaved() (map[*record][]byte, error) {
 
 func (r *Router) write(states map[*record][]byte) error {
 	ctx := context.Background() // the last save comes after life has ended
-	tx, err := r.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	for rec, state := range states {
-		if state == nil {
-			_, err = tx.ExecContext(ctx, `DELETE FROM records WHERE provider = ? AND model = ?`, rec.id.provider, rec.id.model)
-		} else {
-			_, err = tx.ExecContext(ctx, `REPLACE INTO records VALUES (?, ?, ?)`, rec.id.provider, rec.id.model, string(state))
+	return store.Update(ctx, r.db, func(tx *sql.Tx) (err error) {
+		for rec, state := range states {
+			if state == nil {
+				_, err = tx.ExecContext(ctx, `DELETE FROM records WHERE provider = ? AND model = ?`, rec.id.provider, rec.id.model)
+			} else {
+				_, err = tx.ExecContext(ctx, `REPLACE INTO records VALUES (?, ?, ?)`, rec.id.provider, rec.id.model, string(state))
+			}
+			if err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
+		return nil
+	})
 }

@@ -100,7 +100,10 @@ func (q *request) run(ctx context.Context, a *attempt, try Try) (done bool, err 
 	var f *failure
 	defer func() { q.settle(a, &res, f) }() // also if try panics, or its reservation would be held for ever
 
-	res = try(ctx, Target{Request: q.id, Provider: a.provider, Model: a.model, Key: a.key, MaxOutput: a.maxOutput, Window: a.window, Room: a.estimatedRoom, Unsealed: a.unsealed})
+	res = try(ctx, Target{
+		Request: q.id, Provider: a.provider, Model: a.model, Key: a.key, MaxOutput: a.maxOutput, Window: a.window, Room: a.estimatedRoom,
+		Unsealed: a.unsealed, Masked: a.trains() || q.snapshot.Settings.Mask == "all",
+	})
 	switch {
 	case res.Err == nil:
 		return true, nil

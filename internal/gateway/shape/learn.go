@@ -6,6 +6,7 @@ import (
 
 	"outrigger/internal/base/dialect"
 	"outrigger/internal/base/llm"
+	"outrigger/internal/base/pattern"
 	"outrigger/internal/base/rawjson"
 )
 
@@ -17,9 +18,7 @@ import (
 func Suspect(sent *llm.Request, route Route, refusal string) dialect.Quirk {
 	const enough = 1000 // some go on to quote the request
 	text := strings.ToLower(refusal[:min(len(refusal), enough)])
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
-	}
+	says := func(phrases ...string) bool { return pattern.Mentions(text, phrases...) }
 	lacks := says("missing", "must be passed back", "is required")
 	refuses := says("unsupported", "not support", "n't support", "unknown", "unrecognized", "unexpected", "not permitted",
 		"not allowed", "extra_forbidden", "deprecated", "incompatible", "only support", "not a multimodal", "does not match any",
@@ -63,11 +62,11 @@ func holds(req *llm.Request, kind llm.PartKind) bool {
 // Learn records the quirks with which a route has answered. They are kept for
 // one conversation only, so that one odd request cannot change what others get.
 func (s *Shaper) Learn(conversation, provider, model string, quirks dialect.Quirk) {
-	s.learned.put(hash(conversation, provider, model), quirks, 0)
+	s.learned.Put(hash(conversation, provider, model), quirks, share(0))
 }
 
 // Learned returns what [Shaper.Learn] recorded.
 func (s *Shaper) Learned(conversation, provider, model string) dialect.Quirk {
-	quirks, _ := s.learned.get(hash(conversation, provider, model))
+	quirks, _ := s.learned.Get(hash(conversation, provider, model))
 	return quirks
 }

@@ -83,14 +83,14 @@ func (j *job) ownSeal(seal llm.Seal) llm.Seal {
 		return llm.Seal{}
 	}
 	key := hash(string(seal.Data))
-	if issuer, known := j.shaper.issuers.get(key); known {
+	if issuer, known := j.shaper.issuers.Get(key); known {
 		seal.Issuer = issuer
 	}
 	switch {
 	case seal.Issuer != "" && seal.Issuer != j.issuer:
 		return llm.Seal{}
 	case j.Unsealed:
-		j.shaper.issuers.put(key, nobody, 0) // or every later turn would be refused first
+		j.shaper.issuers.Put(key, nobody, share(0)) // or every later turn would be refused first
 		return llm.Seal{}
 	}
 	return seal
@@ -101,7 +101,7 @@ func (j *job) recall(parts []llm.Part) []llm.Part {
 	var remembered []llm.Part
 	for i := range parts {
 		if call := &parts[i]; call.Kind == llm.CallPart {
-			if t, ok := j.shaper.turns.get(hash(j.in.Conversation, call.ID)); ok {
+			if t, ok := j.shaper.turns.Get(hash(j.in.Conversation, call.ID)); ok {
 				remembered = append(remembered, t.reasoning...)
 				if t.seal.Kind != 0 {
 					call.Seal = t.seal
@@ -129,7 +129,7 @@ func (r *Repair) issue(seal llm.Seal) llm.Seal {
 	if seal.Kind == 0 {
 		return seal
 	}
-	r.shaper.issuers.put(hash(string(seal.Data)), r.issuer, 0)
+	r.shaper.issuers.Put(hash(string(seal.Data)), r.issuer, share(0))
 	return llm.Seal{Kind: seal.Kind, Issuer: r.issuer, Data: llm.Text(strings.Clone(string(seal.Data)))}
 }
 
@@ -142,7 +142,7 @@ func (r *Repair) remember() {
 			for _, p := range reasoning {
 				bytes += len(p.Text) + len(p.Seal.Data)
 			}
-			r.shaper.turns.put(hash(r.conversation, c.ID), turn{reasoning, c.Seal}, bytes)
+			r.shaper.turns.Put(hash(r.conversation, c.ID), turn{reasoning, c.Seal}, share(bytes))
 		}
 		reasoning = nil
 	}

@@ -14,6 +14,7 @@ import (
 	"outrigger/internal/base/dialect"
 	"outrigger/internal/base/llm"
 	"outrigger/internal/base/rawjson"
+	"outrigger/internal/base/recent"
 	"outrigger/internal/base/secret"
 )
 
@@ -32,11 +33,18 @@ type Route struct {
 }
 
 // A Shaper shapes requests, and remembers between them what clients do not send
-// back. The zero value is ready, and safe for concurrent use.
+// back. That is never written to disk, because it holds parts of conversations.
+// The zero value is ready, and safe for concurrent use.
 type Shaper struct {
-	turns   memory[turn]   // by conversation and call id
-	issuers memory[string] // by a seal's data
-	learned memory[dialect.Quirk]
+	turns   recent.Map[uint64, turn]   // by conversation and call id
+	issuers recent.Map[uint64, string] // by a seal's data
+	learned recent.Map[uint64, dialect.Quirk]
+}
+
+// share returns how much of a generation of a shaper's memory a value of so many bytes takes.
+func share(bytes int) float64 {
+	const generation, overhead = 8 << 20, 128
+	return float64(bytes+overhead) / generation
 }
 
 // A job is the shaping of one request for one route.

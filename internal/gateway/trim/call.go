@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode"
 
+	"outrigger/internal/base/pattern"
 	"outrigger/internal/base/rawjson"
 	"outrigger/internal/base/tool"
 	"outrigger/internal/gateway/condense"
@@ -45,39 +46,39 @@ func (c *call) read(arguments rawjson.Node) {
 		name = tool.Prefix + strings.TrimPrefix(arguments.Peek("name").Plain(), tool.Prefix)
 	}
 	c.recalls = strings.HasSuffix(name, tool.Prefix+"recall")
-	c.guides = has(name, "skill", "todo", "plan", "task", "agent", "question", "ask_", "toolsearch", "tool_search", "goal", tool.Prefix+"context")
-	c.waits = has(name, "wait", "poll", "sleep", "output", "stdin", "job", "monitor", "status", "list_agents")
+	c.guides = pattern.Mentions(name, "skill", "todo", "plan", "task", "agent", "question", "ask_", "toolsearch", "tool_search", "goal", tool.Prefix+"context")
+	c.waits = pattern.Mentions(name, "wait", "poll", "sleep", "output", "stdin", "job", "monitor", "status", "list_agents")
 	if !arguments.IsObject() {
 		return
 	}
 	var file string
 	for key, value := range arguments.Members() {
 		switch key := strings.ToLower(string(key)); {
-		case value.IsArray() && has(key, "command", "cmd"):
+		case value.IsArray() && pattern.Mentions(key, "command", "cmd"):
 			c.readCommand(strings.ReplaceAll(string(value.Value()), `","`, "\n"))
 		case !value.IsString():
 		case strings.HasPrefix(key, "old"):
 			c.replaces += max(len(value.Text())-smallest, 0)
-		case has(key, "path", "file") && len(value.Text()) < 1024:
+		case pattern.Mentions(key, "path", "file") && len(value.Text()) < 1024:
 			file = value.Plain()
 		case key == "command" && !strings.Contains(string(value.Text()), " "): // an editor's verb
 			name = strings.ToLower(value.Plain())
-		case has(key, "command", "cmd", "input", "patch"):
+		case pattern.Mentions(key, "command", "cmd", "input", "patch"):
 			c.readCommand(value.Plain())
 		}
 	}
-	c.whole = file != "" && has(name, "write", "create")
+	c.whole = file != "" && pattern.Mentions(name, "write", "create")
 	switch {
 	case file == "":
-	case c.whole || has(name, "edit", "replace", "insert", "patch"):
+	case c.whole || pattern.Mentions(name, "edit", "replace", "insert", "patch"):
 		c.file, c.writes, c.files = file, true, append(c.files, base(file))
-	case has(name, "read", "view", "open"):
+	case pattern.Mentions(name, "read", "view", "open"):
 		c.file, c.reads, c.files = file, true, append(c.files, base(file))
 	}
 }
 
 func (c *call) readCommand(command string) {
-	c.waits = c.waits || has(strings.ToLower(command), "sleep", "wait", "watch")
+	c.waits = c.waits || pattern.Mentions(strings.ToLower(command), "sleep", "wait", "watch")
 	for _, match := range patching().FindAllStringSubmatch(command, -1) {
 		c.files, c.writes = append(c.files, base(match[1])), true
 	}
@@ -106,10 +107,6 @@ func onlyPrints(command string) bool {
 
 func base(file string) string {
 	return path.Base(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/"))
-}
-
-func has(text string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 func (c *call) extension() string { return strings.ToLower(strings.TrimPrefix(path.Ext(c.file), ".")) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"outrigger/internal/base/llm"
+	"outrigger/internal/base/pattern"
 )
 
 func (c *conversation) budget() string {
@@ -77,7 +78,7 @@ func (c *conversation) composition() string {
 			path[1] = "the user's messages"
 		case it.kind == llm.ReasoningPart:
 			path[1] = "your reasoning"
-		case it.call != nil && has(strings.ToLower(it.call.name), "skill"):
+		case it.call != nil && pattern.Mentions(strings.ToLower(it.call.name), "skill"):
 			path = []string{"skills"}
 		case it.call != nil:
 			path = []string{"conversation", "calls and results", strings.Join(append([]string{fmt.Sprint("turn ", it.turn), it.call.name}, it.files()...), " ")}
