@@ -90,13 +90,20 @@ func imageRequest(c *errand.Call, r Request) (reference string, body any, result
 		return "", nil, "", c.Cannot("make images")
 	}
 	fields := r.with(object{"model": r.Model, "prompt": r.Prompt, "n": r.Count, "size": r.pixels(frame{1536, 1024, 1024}, "x")})
-	if c.Contract == "xai" { // which refuses a size
+	if c.Contract == "xai" { // which refuses a size, and a form
 		fields["size"], fields["aspect_ratio"] = nil, r.ratio()
 	}
-	switch len(r.Sources) {
-	case 0:
+	linked := func(f errand.File) object { return object{"type": "image_url", "url": dataURI(f)} }
+	switch one := len(r.Sources) == 1; {
+	case !edits:
 		return "images/generations", fields, listed, nil
-	case 1:
+	case c.Contract == "xai" && one:
+		fields["image"] = first(r, linked)
+		return "images/edits", fields, listed, nil
+	case c.Contract == "xai":
+		fields["images"] = each(r, linked)
+		return "images/edits", fields, listed, nil
+	case one:
 		fields["image"] = r.Sources
 	default:
 		fields["image[]"] = r.Sources

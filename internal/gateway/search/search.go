@@ -79,7 +79,7 @@ func (s Searcher) Find(ctx context.Context, q Query) (found Found, err error) {
 		need.Tokens, need.MaxOutput = assumedTokens, longestSummary
 	}
 	_, err = s.Run(ctx, errand.Errand{Need: need}, func(ctx context.Context, c *errand.Call) (err error) {
-		found, err = ask(ctx, c, c.Mask(q.phrase()), q.Most)
+		found, err = ask(ctx, c, q)
 		found.Route = c.Model.Route()
 		return err
 	})

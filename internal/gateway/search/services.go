@@ -3,15 +3,18 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"outrigger/internal/base/dialect"
 	"outrigger/internal/base/llm"
 	"outrigger/internal/gateway/errand"
+	"outrigger/internal/gateway/wire"
 )
 
 const longestSummary = 2048 // tokens
@@ -19,15 +22,17 @@ const longestSummary = 2048 // tokens
 type object = errand.Object
 
 // ask puts a query to one route.
-func ask(ctx context.Context, c *errand.Call, query string, most int) (Found, error) {
+func ask(ctx context.Context, c *errand.Call, q Query) (Found, error) {
+	query, most := c.Mask(q.phrase()), q.Most
 	var reference string
 	var body any
 	results := "results"
 	switch c.Contract {
 	case "searxng":
 		reference = "search?format=json&q=" + url.QueryEscape(query)
-	case "tavily":
-		reference, body = "search", object{"query": query, "max_results": most}
+	case "tavily": // which takes domains apart from the query
+		domains := func(all []string) []string { return strings.Fields(c.Mask(strings.Join(all, " "))) }
+		reference, body = "search", object{"query": c.Mask(q.Text), "max_results": most, "include_domains": domains(q.Only), "exclude_domains": domains(q.Without)}
 	case "brave":
 		reference, results = "web/search?count="+strconv.Itoa(most)+"&q="+url.QueryEscape(query), "web.results"
 	default:
@@ -35,7 +40,9 @@ func ask(ctx context.Context, c *errand.Call, query string, most int) (Found, er
 	}
 	c.Header.Set("Accept", "application/json")
 	answer, err := c.JSON(ctx, reference, body)
-	if err == nil && !answer.Get(results).IsArray() && answer.Get("type").String() != "search" { // Brave leaves out an empty list
+	if refusal, is := errors.AsType[*wire.Refusal](err); is && refusal.Status == http.StatusForbidden && c.Contract == "searxng" {
+		err = llm.Errorf(llm.Denied, "%s refuses to answer in JSON: list json under search.formats in its settings.yml, or use another instance", c.Name)
+	} else if err == nil && !answer.Get(results).IsArray() && answer.Get("type").String() != "search" { // Brave leaves out an empty list
 		err = errand.Lacking(answer, "results")
 	}
 	return Found{Sources: sources(answer, results)}, err

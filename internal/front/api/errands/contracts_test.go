@@ -27,6 +27,10 @@ func TestImageContracts(t *testing.T) {
 			answer: `{"data":[{"b64_json":null,"url":"URL/file.png"}]}`, inside: anError,
 		},
 		{
+			contract: "xai", base: "/v1", path: "/v1/images/generations", auth: bearer, sent: `{"aspect_ratio":"16:9","model":"m","prompt":"A red sail"}`,
+			answer: `{"data":[{"url":"URL/file.png"}]}`, inside: anError, editPath: "/v1/images/edits", edit: `"images":[{"type":"image_url","url":"` + imageURI,
+		},
+		{
 			contract: "ark", base: "/api/v3", path: "/api/v3/images/generations", auth: bearer, sent: `"response_format":"b64_json","size":"2560x1440"`,
 			answer: `{"data":[{"b64_json":"` + png64 + `"}]}`, inside: `{"data":[` + anError + `]}`, edit: `"image":["` + imageURI + `","` + imageURI + `"]`,
 		},

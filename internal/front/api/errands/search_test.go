@@ -15,6 +15,8 @@ import (
 	"outrigger/internal/gateway/search"
 )
 
+const forbidden = "<title>403 Forbidden</title>"
+
 // open starts the server before a service that gives one answer, and keeps the last request.
 func open(t *testing.T, settings, answer string) (_ *app.App, heard *string) {
 	t.Parallel()
@@ -22,6 +24,9 @@ func open(t *testing.T, settings, answer string) (_ *app.App, heard *string) {
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost || r.URL.Query().Has("q") {
 			*heard = fmt.Sprintf("%s %v %s", r.URL, r.Header, body)
+			if answer == forbidden {
+				w.WriteHeader(http.StatusForbidden)
+			}
 			fmt.Fprint(w, answer)
 		}
 	}))
@@ -45,7 +50,7 @@ func TestEveryService(t *testing.T) {
 	for _, c := range []struct{ service, sent, auth, answer string }{
 		{"searxng", "/search?format=json&q=high+tide+%26+moon", "", `{"results":[{` + page + `,"content":"At noon."},{"url":"javascript:x"}]}`},
 		{"brave", "/web/search?count=8&q=high+tide", "X-Subscription-Token:[the-key]", `{"type":"search","web":{"results":[{` + page + `,"description":"At <strong>noon</strong>."}]}}`},
-		{"tavily", `{"max_results":8,"query":"high tide & moon"}`, "Bearer the-key", `{"results":[{` + page + `,"content":"At noon."}]}`},
+		{"tavily", `"max_results":8,"query":"high tide & moon"}`, "Bearer the-key", `{"results":[{` + page + `,"content":"At noon."}]}`},
 		{"anthropic/m", `"type":"web_search_20250305"`, "X-Api-Key:[the-key]", `{"content":[{"type":"web_search_tool_result","content":[{` + page + `}]},{"type":"text","text":"At noon."}]}`},
 		{"deepseek/m", "/anthropic/v1/messages", "X-Api-Key:[the-key]", `{"content":[{"type":"web_search_tool_result","content":[{` + page + `}]},{"type":"text","text":"At noon."}]}`},
 		{"openai/m", `"tools":[{"type":"web_search"}]`, "Bearer the-key", `{"output":[{"type":"web_search_call"},{"type":"message","content":[{"text":"At noon.","annotations":[{` + page + `},{` + page + `}]}]}]}`},
@@ -76,9 +81,19 @@ func hostedSearch(a *app.App) string {
 }
 
 func TestTheHostedToolIsServed(t *testing.T) {
-	a, _ := open(t, "search.service = 'tavily'\n[providers.tavily]\n%s", `{"results":[{`+page+`},{"url":"https://www.ads.test/"}]}`)
+	a, heard := open(t, "search.service = 'tavily'\n[providers.tavily]\n%s", `{"results":[{`+page+`},{"url":"https://www.ads.test/"}]}`)
 	if got := hostedSearch(a); !strings.Contains(got, `"web_search_result",`+page) || strings.Contains(got, "ads.test") {
 		t.Error(got)
+	}
+	if !strings.Contains(*heard, `{"exclude_domains":["ads.test"],"include_domains":[],"max_results":8,"query":"tides"}`) {
+		t.Errorf("sent %s", *heard)
+	}
+}
+
+func TestASearXNGWithoutJSONIsToldWhatToSet(t *testing.T) {
+	a, _ := open(t, "search.service = 'searxng'\n[providers.searxng]\n%s", forbidden)
+	if _, err := a.Local.SearchWeb(t.Context(), search.Query{Text: "tides"}); err == nil || !strings.Contains(err.Error(), "search.formats") {
+		t.Errorf("got %v", err)
 	}
 }
 
