@@ -163,3 +163,15 @@ func TestNoRequestIsSentThatTheKnownBalanceCannotPay(t *testing.T) {
 		w.succeeds(n, "openrouter/m")
 	})
 }
+
+func TestASharedGatewaysAdviceFitsWhoAsks(t *testing.T) {
+	within(t, "[people.ann]\ntoken_sha256 = '"+strings.Repeat("a", 64)+"'\nbudget.daily = 0.0\n"+paid("p", "", "m")+free("team", "", "m"), func(t *testing.T, w *world) {
+		ann := need("p/m")
+		ann.Person = "ann"
+		told := w.fails(ann, "", llm.Denied, "Ask whoever runs this gateway to set its input_price").Message
+		w.script("team/m", refusal(403, told))
+		if passedOn := w.fails(need("team/m"), "team/m", llm.Denied, told).Message; passedOn != "team/m was refused by the shared gateway (403: "+told+")" {
+			t.Errorf("the laptop adds advice of its own: %s", passedOn)
+		}
+	})
+}

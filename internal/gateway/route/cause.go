@@ -24,6 +24,7 @@ const (
 	closedTier   cause = "closed"
 	suspended    cause = "suspended"
 	charged      cause = "charged"
+	withheld     cause = "withheld"
 	overflow     cause = "overflow"
 	badSignature cause = "bad-signature"
 	adapted      cause = "refused-field"
@@ -108,6 +109,8 @@ func (c cause) policy() policy {
 	case charged:
 		return policy{fail, theModel, forever, forever, llm.Denied, "was thought free but reported a charge",
 			`set price = "paid" for PROVIDER; or if it is free, give it an input_price and output_price of 0, then ` + test}
+	case withheld:
+		return policy{fail, nothing, 0, 0, llm.Denied, "was refused by the shared gateway", ""}
 	case overflow:
 		return policy{fail, nothing, 0, 0, llm.Overflow, "has no room for the conversation", "compact it, or choose a larger model"}
 	case badSignature, adapted, invalid:

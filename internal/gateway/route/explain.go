@@ -14,6 +14,10 @@ import (
 // maxReasons is how many routes an error tells of.
 const maxReasons = 5
 
+// askTheKeeper opens a shared gateway's advice to a person, who cannot follow it alone.
+// The person's own Outrigger knows the refusal by these words.
+const askTheKeeper = "ask whoever runs this gateway"
+
 // A reason is why one option did not answer.
 type reason struct {
 	option
@@ -42,7 +46,9 @@ func (q *request) explain(hope prospect, now time.Time) *llm.Error {
 	case first.state == paused, first.state == held:
 		err.Kind, err.RetryAfter = llm.Limited, max(hope.returns.Sub(now), time.Second)
 	}
-	if err.RetryAfter > 0 {
+	if err.Kind == llm.Denied && q.need.Person != "" && next != "" {
+		next = askTheKeeper + " to " + next
+	} else if err.RetryAfter > 0 {
 		next = strings.TrimSuffix("try again "+when(now.Add(err.RetryAfter), now)+"; "+next, "; ")
 	}
 	err.Message = q.story(reasons, now)

@@ -53,6 +53,7 @@ var failureTable = sync.OnceValue(func() []rule {
 		{cause: badKey, provider: s{"zai"}, codes: s{"1000", "1001", "1002", "1003", "1004"}},
 		{cause: invalid, codes: s{"missingsessionid", "content_filter", "content_policy_violation", "1301"}},
 
+		{cause: withheld, statuses: []int{403}, phrases: s{askTheKeeper}},
 		{cause: overflow, statuses: []int{413, 429}, phrases: s{"request too large for"}},
 		{cause: overflow, statuses: aboutRequest, phrases: s{
 			"prompt is too long", "exceeds the context window", "exceeds the model's context window",
@@ -69,7 +70,6 @@ var failureTable = sync.OnceValue(func() []rule {
 			"account has been suspended", "account is suspended", "account suspended", "account has been banned",
 			"account is banned", "account has been deactivated", "account has been disabled",
 		}},
-		{cause: overBudget, statuses: []int{403}, phrases: s{"is over budget ("}}, // a shared Outrigger's
 		{cause: noBalance, statuses: []int{0, 400, 402, 403, 429}, phrases: s{"credit balance is too low", "insufficient balance", "insufficient credits"}},
 		{cause: serverError, statuses: aboutLimits, phrases: s{"rate-limited upstream", "overloaded"}},
 		{cause: spent, statuses: aboutLimits, phrases: s{"perdayperproject"}, per: day, zone: "America/Los_Angeles"},
@@ -87,6 +87,7 @@ var failureTable = sync.OnceValue(func() []rule {
 		{cause: unknownModel, statuses: []int{301, 302, 303, 307, 308, 404, 405, 410}},
 		{cause: overflow, statuses: []int{413}},
 		{cause: rateLimited, statuses: []int{429}},
+		{cause: spent, statuses: []int{432, 433}}, // Tavily's, for the limits of a plan
 		{cause: rateLimited, codes: s{"rate_limit", "rate_limit_error", "rate_limit_exceeded", "ratelimiterror", "resource_exhausted"}},
 		{cause: badKey, codes: s{"authentication_error"}},
 		{cause: locked, codes: s{"permission_error"}},
