@@ -11,11 +11,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"outrigger/internal/agent/persona"
+	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
+	"outrigger/internal/base/jsonfile"
+	"outrigger/internal/base/syntax"
 )
 
 // Where a project overrides roles. The first that exists counts.
@@ -48,11 +49,10 @@ func Roles(personas []persona.Persona, project fs.FS) ([]persona.Persona, error)
 		data, err := fs.ReadFile(project, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err == nil {
-			roles, err = override(roles, name, persona.Rename(data))
-		}
-		if err != nil {
+		} else if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", name, err)
+		} else if roles, err = override(roles, name, persona.Rename(syntax.Text(data))); err != nil {
+			return nil, err
 		}
 		break
 	}
@@ -64,48 +64,68 @@ func Roles(personas []persona.Persona, project fs.FS) ([]persona.Persona, error)
 	return roles, nil
 }
 
-func override(roles []persona.Persona, source string, data []byte) ([]persona.Persona, error) {
-	all, err := parse(data)
+func override(roles []persona.Persona, source string, text []byte) ([]persona.Persona, error) {
+	all, err := parse(source, text)
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range all {
+	var names []string
+	for _, p := range roles {
+		names = append(names, p.Name)
+	}
+	for n, r := range all {
 		name := strings.ToLower(strings.TrimSpace(cmp.Or(r.ID, r.Name)))
-		i := slices.IndexFunc(roles, func(p persona.Persona) bool { return p.Name == name })
-		if name == "" {
-			return nil, errors.New("a role has no name")
-		} else if i < 0 { // a new role may do only what it says
-			i, roles = len(roles), append(roles, persona.Persona{Name: name})
-			roles[i].Reach = string(hook.Reading)
+		i := slices.Index(names, name)
+		switch {
+		case name == "":
+			return nil, fmt.Errorf("%s: role number %d has no id", source, n+1)
+		case i < 0 && (r.Purpose == "" || len(r.Capabilities) == 0 && r.Sandbox == ""): // it is more likely a slip than meant
+			return nil, fmt.Errorf(`%s: there is no role %q to change: %s A new role needs a "purpose" and "capabilities"`, source, name, choices(name, names))
+		case i < 0:
+			i, roles, names = len(roles), append(roles, persona.Persona{Name: name}), append(names, name)
 		}
 		if roles[i].Source, err = source, r.apply(&roles[i]); err != nil {
-			return nil, fmt.Errorf("the role %s: %w", name, err)
+			return nil, fmt.Errorf("%s: the role %s: %w", source, name, err)
 		}
 	}
 	return roles, nil
 }
 
-// parse takes a list of roles or an object of them by name, bare or under "roles".
-func parse(data []byte) (list []role, err error) {
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return nil, err
+func choices(name string, names []string) string {
+	if meant := config.Suggest(name, names); meant != "" {
+		return "did you mean " + meant + "?"
 	}
-	options := json.JoinOptions(json.MatchCaseInsensitiveNames(true), json.RejectUnknownMembers(true))
-	var outer struct{ Roles jsontext.Value }
-	if json.Unmarshal(data, &outer, json.MatchCaseInsensitiveNames(true)) == nil && outer.Roles != nil {
-		data = outer.Roles
+	return "choose from " + strings.Join(names, ", ") + "."
+}
+
+// parse takes the roles bare, or under "roles".
+func parse(source string, text []byte) (roleList, error) {
+	var file struct{ Roles roleList }
+	if jsontext.Value(text).Kind() == '{' {
+		if err := jsonfile.Decode(source, text, &file); err != nil || file.Roles != nil {
+			return file.Roles, err
+		}
 	}
-	if jsontext.Value(data).Kind() == '[' {
-		return list, json.Unmarshal(data, &list, options)
+	err := jsonfile.Decode(source, text, &file.Roles)
+	return file.Roles, err
+}
+
+// A roleList is written as a list, or as an object of roles by name.
+type roleList []role
+
+func (l *roleList) UnmarshalJSONFrom(from *jsontext.Decoder) error {
+	if from.PeekKind() != '{' {
+		return json.UnmarshalDecode(from, (*[]role)(l), json.RejectUnknownMembers(true))
 	}
 	var named map[string]role
-	err = json.Unmarshal(data, &named, options)
+	err := json.UnmarshalDecode(from, &named, json.RejectUnknownMembers(true))
+	*l = roleList{}
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		r := named[name]
 		r.ID = name
-		list = append(list, r)
+		*l = append(*l, r)
 	}
-	return list, err
+	return err
 }
 
 // apply lets capabilities and the sandbox say the reach, where the narrower wins. The lists only narrow it.

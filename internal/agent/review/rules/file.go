@@ -1,13 +1,10 @@
 package rules
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -15,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"outrigger/internal/base/jsonfile"
 	"outrigger/internal/base/syntax"
 )
 
@@ -37,9 +35,8 @@ type entry struct {
 
 func (l *layer) parse(data []byte, from Sources) (warnings []string, err error) {
 	data = syntax.Text(data)
-	// This also passes over underscores, so it reads mergeSystemRule too.
-	if err := json.Unmarshal(data, l, json.MatchCaseInsensitiveNames(true)); err != nil {
-		return nil, l.mistake(data, err)
+	if err := jsonfile.Decode(l.file, data, l); err != nil { // which reads mergeSystemRule too
+		return nil, err
 	}
 	for name, globs := range map[string][]string{"include": l.Include, "exclude": l.Exclude} {
 		for i := range globs {
@@ -80,18 +77,6 @@ func (l *layer) unknownKeys(data []byte) (warnings []string) {
 		check(e, fmt.Sprintf(" of rules[%d]", i), "path", "rule", "mergesystemrule")
 	}
 	return warnings
-}
-
-func (l *layer) mistake(data []byte, err error) error {
-	var offset int64
-	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		offset, err = e.ByteOffset, e.Err
-	} else if e, ok := errors.AsType[*json.SemanticError](err); ok && e.GoType != nil {
-		wanted := map[reflect.Kind]string{reflect.Slice: "a list", reflect.Struct: "an object", reflect.String: "a string", reflect.Bool: "true or false"}
-		offset, err = e.ByteOffset, fmt.Errorf("%s must be %s", strings.TrimSpace("the value "+string(e.JSONPointer)), wanted[e.GoType.Kind()])
-	}
-	before := data[:min(int(offset), len(data))]
-	return fmt.Errorf("%s:%d:%d: %w", l.file, 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n'), err)
 }
 
 // tidy also reads "/docs/" as people mean it, where it would otherwise match nothing.
