@@ -1,11 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"outrigger/internal/workspace/board"
@@ -59,7 +61,7 @@ func (l *Local) EnterWorktree(ctx context.Context, folder, name string) (w workt
 // reenter makes a conversation's worktree again, if that has been removed since its last turn.
 func (l *Local) reenter(ctx context.Context, folder string) error {
 	main, within, ours := strings.Cut(filepath.ToSlash(folder), "/"+worktree.Folder+"/")
-	if !ours || exists(folder) {
+	if _, err := os.Lstat(folder); !ours || err == nil {
 		return nil
 	}
 	name, _, _ := strings.Cut(within, "/")
@@ -93,12 +95,14 @@ func (l *Local) worktree(ctx context.Context, folder, name string) (set *worktre
 	if set, err = l.Worktrees(ctx, folder); err != nil {
 		return nil, w, err
 	}
-	w, found, err := set.Find(ctx, strings.ToLower(strings.TrimSpace(name)))
-	if err == nil && !found {
-		err = fmt.Errorf("there is no worktree %q: `outrigger worktree list` shows them", name)
+	all, err := set.List(ctx) // which has those whose folders were deleted too
+	if i := slices.IndexFunc(all, func(w worktree.Worktree) bool { return strings.EqualFold(w.Name, strings.TrimSpace(name)) }); i >= 0 {
+		return set, all[i], err
 	}
-	return set, w, err
+	return set, w, cmp.Or(err, fmt.Errorf("%w %q: `outrigger worktree list` shows them", errNoWorktree, name))
 }
+
+var errNoWorktree = errors.New("there is no worktree")
 
 // A Merge is what became of a worktree's branch.
 type Merge struct {

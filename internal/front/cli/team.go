@@ -12,7 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"outrigger/internal/agent/team"
 	"outrigger/internal/app"
+	"outrigger/internal/base/jsonfile"
 	"outrigger/internal/workspace/board"
 )
 
@@ -61,7 +63,7 @@ func (p *program) boardCommand(use, short string) *cobra.Command {
 		}
 		var out struct {
 			board.View
-			Members []app.Member `json:"members"`
+			Members []team.Status `json:"members"`
 		}
 		if out.View, err = b.View(c.ctx, max(most, 0)); err != nil {
 			return err
@@ -138,8 +140,8 @@ func (p *program) taskPlanCommand() *cobra.Command {
 		}
 		var drafts []board.Draft
 		numbers := json.WithUnmarshalers(json.UnmarshalFromFunc(numberAsText))
-		if err := json.Unmarshal([]byte(text), &drafts, numbers, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)); err != nil {
-			return fmt.Errorf("reading %s, which must be a list of tasks: %w", c.args[0], err)
+		if err := jsonfile.Decode(c.args[0], []byte(text), &drafts, numbers, json.RejectUnknownMembers(true)); err != nil {
+			return fmt.Errorf("reading the list of tasks: %w", err)
 		}
 		return c.plan(drafts...)
 	})

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"outrigger/internal/agent/run"
+	"outrigger/internal/agent/team"
 	"outrigger/internal/app"
 	"outrigger/internal/base/job"
 	"outrigger/internal/base/tool"
@@ -73,7 +74,7 @@ func waitForMembers(c projectCall) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(members, func(m app.Member) bool { return m.Live }) {
+		if slices.ContainsFunc(members, func(m team.Status) bool { return m.Live }) {
 			if err := followMembers(c, members); err != nil {
 				return err
 			}
@@ -84,7 +85,7 @@ func waitForMembers(c projectCall) error {
 				fmt.Fprintf(w, "%s: %s\n", m.Name, plain(m.Standing()))
 			}
 		})
-		if slices.ContainsFunc(members, func(m app.Member) bool { return m.Ended != job.Done && !m.Stopped }) {
+		if slices.ContainsFunc(members, func(m team.Status) bool { return m.Ended != job.Done && !m.Stopped }) {
 			err = errors.New("a member did not end well: `outrigger team board` shows what is left")
 		}
 		return err
@@ -92,7 +93,7 @@ func waitForMembers(c projectCall) error {
 }
 
 // followMembers follows those on duty all at once, since one may wait for another that has a question.
-func followMembers(c projectCall, members []app.Member) error {
+func followMembers(c projectCall, members []team.Status) error {
 	var printing sync.Mutex
 	group, ctx := errgroup.WithContext(c.ctx)
 	for _, m := range members {

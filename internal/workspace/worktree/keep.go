@@ -3,9 +3,12 @@ package worktree
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -40,12 +43,27 @@ func (w Work) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// Work finds what would be lost with a worktree.
+// Work finds what would be lost with a worktree. If its folder was deleted, that is only its branch.
 func (s *Set) Work(ctx context.Context, w Worktree) (work Work, err error) {
-	desk, err := s.Desk(ctx, w)
-	if err != nil {
-		return work, err
+	repo, tips := s.Here, []string{"refs/heads/" + w.Branch}
+	if _, err := os.Lstat(w.Path); !errors.Is(err, fs.ErrNotExist) {
+		desk, err := s.Desk(ctx, w)
+		if err != nil {
+			return work, err
+		} else if work, err = s.unsaved(ctx, desk); err != nil {
+			return work, err
+		}
+		repo, tips = desk.repo, append(tips, "HEAD")
 	}
+	count, err := line(ctx, repo, slices.Concat([]string{"rev-list", "--count"}, tips,
+		[]string{"--not", "--exclude=" + branchPrefix + "*", "--branches", "--remotes", "--tags"})...)
+	if err == nil {
+		work.Unmerged, err = strconv.Atoi(count)
+	}
+	return work, err
+}
+
+func (s *Set) unsaved(ctx context.Context, desk *Desk) (work Work, err error) {
 	status, err := names(ctx, desk.repo, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored")
 	if err != nil {
 		return work, err
@@ -53,16 +71,11 @@ func (s *Set) Work(ctx context.Context, w Worktree) (work Work, err error) {
 	for _, entry := range status {
 		if path := entry[3:]; !strings.HasPrefix(entry, "!! ") {
 			work.Unsaved = append(work.Unsaved, path)
-		} else if !same(filepath.Join(w.Path, path), filepath.Join(s.Main, path)) {
+		} else if !same(filepath.Join(desk.Path, path), filepath.Join(s.Main, path)) {
 			work.Ignored = append(work.Ignored, path)
 		}
 	}
-	count, err := line(ctx, desk.repo, "rev-list", "--count", "HEAD", "refs/heads/"+w.Branch,
-		"--not", "--exclude="+branchPrefix+"*", "--branches", "--remotes", "--tags")
-	if err == nil {
-		work.Unmerged, err = strconv.Atoi(count)
-	}
-	return work, err
+	return work, nil
 }
 
 // same reports whether two paths are small files of the same content.
