@@ -13,6 +13,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
+
+	"outrigger/internal/workspace/tree"
 )
 
 // What one answer holds.
@@ -107,6 +109,10 @@ func (v View) Glob(ctx context.Context, in Globbing) (string, error) {
 // list returns the files at or under a path that fit a glob.
 func (v View) list(ctx context.Context, under, glob string) ([]string, error) {
 	under, glob = path.Clean(v.relative(under)), strings.TrimPrefix(v.relative(glob), "./")
+	named, _ := doublestar.SplitPattern(glob)
+	if under != "." {
+		named = under
+	}
 	if filepath.IsAbs(glob) || !filepath.IsLocal(under) {
 		return nil, fmt.Errorf("only what is in %s can be searched", v.Root)
 	} else if !strings.Contains(glob, "/") {
@@ -115,11 +121,28 @@ func (v View) list(ctx context.Context, under, glob string) ([]string, error) {
 	if !doublestar.ValidatePattern(glob) {
 		return nil, fmt.Errorf("%q is not a valid glob", glob)
 	}
-	paths, err := v.Source.List(ctx)
+	paths, err := v.listAround(ctx, named)
 	return slices.DeleteFunc(slices.Clone(paths), func(p string) bool {
 		rest, within := strings.CutPrefix(p, under+"/")
 		return !within && under != "." && p != under || !doublestar.MatchUnvalidated(glob, p) && !doublestar.MatchUnvalidated(glob, rest)
 	}), err
+}
+
+// listAround lists the source, or else the git worktree within it that a path leads into,
+// since the repository around a worktree ignores it.
+func (v View) listAround(ctx context.Context, name string) ([]string, error) {
+	disk, onDisk := v.Source.(Disk)
+	root, _ := filepath.EvalSymlinks(disk.Root) // listing it says what is wrong
+	for dir := name; onDisk && filepath.IsLocal(dir) && dir != "."; dir = path.Dir(dir) {
+		if top := filepath.Join(root, dir); tree.Main(top) != top {
+			paths, err := Disk{Root: top}.List(ctx)
+			for i := range paths {
+				paths[i] = dir + "/" + paths[i]
+			}
+			return paths, err
+		}
+	}
+	return v.Source.List(ctx)
 }
 
 // A Grepping asks for the lines that match.
