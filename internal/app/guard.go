@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"outrigger/internal/base/policy"
 	"outrigger/internal/base/process"
 	"outrigger/internal/base/tool"
+	"outrigger/internal/workspace/files"
 	"outrigger/internal/workspace/guard"
 	"outrigger/internal/workspace/shield"
 	"outrigger/internal/workspace/skill"
@@ -41,12 +43,9 @@ func (l *Local) guardFeature() feature {
 
 // guard judges a call, and tells the steps after it what the call may do.
 func (l *Local) guard(_ context.Context, e *hook.Event) (hook.Decision, error) {
-	g, err := l.Guard(e.Folder)
+	g, err := l.guardOf(e.Caller())
 	if err != nil {
 		return hook.Decision{}, err
-	}
-	if g.InRun = e.Run != ""; e.Env != nil {
-		g.Environment, g.Policy.LookPath = e.Env, func(program string) (string, error) { return process.Find(e.Env, program) }
 	}
 	action := e.Call.Action
 	if t, ours := l.ownTool(e.Call.Tool); ours && guard.Harmless(t.Effect) {
@@ -124,6 +123,31 @@ func (l *Local) Guard(folder string) (*guard.Guard, error) {
 		g.Credential = credentials.Covers
 	}
 	return g, nil
+}
+
+// guardOf returns the guard of an agent's commands, which run in its environment.
+func (l *Local) guardOf(caller tool.Caller) (*guard.Guard, error) {
+	g, err := l.Guard(caller.Folder)
+	if err != nil {
+		return nil, err
+	}
+	if g.InRun = caller.Run != ""; caller.Env != nil {
+		g.Environment, g.Policy.LookPath = caller.Env, func(program string) (string, error) { return process.Find(caller.Env, program) }
+	}
+	return g, nil
+}
+
+// readable returns the absolute form of a path, unless the guard would keep an agent from reading it.
+func (l *Local) readable(folder, path string) (string, error) {
+	g, err := l.Guard(folder)
+	if err != nil {
+		return "", err
+	}
+	path = files.Disk{Root: folder}.Locate(path)
+	if j := g.Judge(folder, hook.Action{Verb: hook.Read, Paths: []string{path}}); j.Decision != policy.Allow {
+		return "", errors.New(j.Why)
+	}
+	return path, nil
 }
 
 // Shielded returns a function that says whether a slash path, absolute or within

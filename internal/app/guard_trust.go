@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"outrigger/internal/agent/review/rules"
 	"outrigger/internal/agent/team"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
@@ -19,7 +20,11 @@ import (
 
 // gated is whatever a project can configure, from its top. A feature that reads
 // such a file lists it here, and asks [Local.Trusted] first.
-var gated = []string{config.ProjectFolder + "/config.toml", ownPersonas, foreignPersonas, team.OwnRoles, team.ForeignRoles, skill.ProjectFolder, config.ProjectChains}
+func gated() []string {
+	return append([]string{projectSettings, ownPersonas, foreignPersonas, team.OwnRoles, team.ForeignRoles, skill.ProjectFolder, config.ProjectChains}, rules.ProjectFiles...)
+}
+
+const projectSettings = config.ProjectFolder + "/config.toml"
 
 // Trusted reports whether the user trusts the project that folder is in. Until they
 // do, nothing that it configures may be opened.
@@ -105,7 +110,7 @@ func (l *Local) Skipped(folder string) (root string, files []string, err error) 
 	if err != nil { // it is no project
 		return "", nil, nil
 	}
-	files = slices.DeleteFunc(slices.Clone(gated), func(name string) bool {
+	files = slices.DeleteFunc(gated(), func(name string) bool {
 		path := filepath.Join(root, name)
 		_, err := os.Lstat(path)
 		return err != nil || filepath.Dir(path) == trust.Resolve(l.Home)

@@ -117,6 +117,16 @@ func (l *Local) jobAnswer(ctx context.Context, caller tool.Caller, id string) (s
 	return strings.Join(slices.Concat([]string{stillRunning(j)}, out.Lines[max(0, len(out.Lines)-recent):]), "\n"), err
 }
 
+// ownJobAnswer is [Local.jobAnswer] for a job that must not outlast an interruption of its caller.
+func (l *Local) ownJobAnswer(ctx context.Context, caller tool.Caller, id string) (string, error) {
+	text, err := l.jobAnswer(ctx, caller, id)
+	if ctx.Err() != nil {
+		_, err = l.KillJob(context.WithoutCancel(ctx), id)
+		return "", cmp.Or(err, fmt.Errorf("the job %s was interrupted", id))
+	}
+	return text, err
+}
+
 func stillRunning(j job.Job) string {
 	return fmt.Sprintf("The job %s is running. You will be told when it ends, or can wait for its output with %sjobs.", j.ID, tool.Prefix)
 }

@@ -14,7 +14,6 @@ import (
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/job"
 	"outrigger/internal/base/policy"
-	"outrigger/internal/base/process"
 	"outrigger/internal/base/tool"
 	"outrigger/internal/base/trust"
 	"outrigger/internal/workspace/fingerprint"
@@ -59,11 +58,8 @@ func (l *Local) verifyTool(ctx context.Context, caller tool.Caller, in verifyInp
 	if err != nil {
 		return "", err
 	}
-	text, err := l.jobAnswer(ctx, caller, j.ID)
-	if ctx.Err() != nil {
-		_, err = l.KillJob(context.WithoutCancel(ctx), j.ID)
-		return "", cmp.Or(err, errors.New("the verification was interrupted"))
-	} else if id, ended := strings.CutSuffix(text, readVerdict); ended {
+	text, err := l.ownJobAnswer(ctx, caller, j.ID)
+	if id, ended := strings.CutSuffix(text, readVerdict); ended {
 		r, err := l.Verification(ctx, caller.Folder, id)
 		return fmt.Sprint(r), err
 	}
@@ -167,12 +163,10 @@ func (l *Local) verifier(caller tool.Caller, progress func(string)) (v verify.Ve
 	} else if v.Stages, err = l.projectStages(v.Project.Root); err != nil {
 		return v, err
 	}
-	g, err := l.Guard(caller.Folder)
+	g, err := l.guardOf(caller)
 	if err != nil {
 		return v, err
 	}
-	g.InRun = caller.Run != ""
-	g.Environment, g.Policy.LookPath = v.Env, func(program string) (string, error) { return process.Find(v.Env, program) }
 	v.Object = func(folder, command string) error {
 		if j := g.Judge(folder, hook.Action{Verb: hook.Shell, Command: command}); policy.Stricter(j.Decision, policy.Allow) {
 			return fmt.Errorf("the command policy says %q to `%.200s` (%s)", j.Decision, command, j.Why)
@@ -182,8 +176,6 @@ func (l *Local) verifier(caller tool.Caller, progress func(string)) (v verify.Ve
 	v.Helper, err = os.Executable()
 	return v, err
 }
-
-const projectSettings = config.ProjectFolder + "/config.toml"
 
 // projectStages returns those of a project's own settings, if it is trusted.
 func (l *Local) projectStages(root string) ([]config.Stage, error) {

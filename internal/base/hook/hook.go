@@ -2,7 +2,12 @@
 // about it. Every host's hooks are translated to it once, at the edge.
 package hook
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"outrigger/internal/base/conversation"
+	"outrigger/internal/base/tool"
+)
 
 // A Kind is a moment in a conversation.
 type Kind string
@@ -30,6 +35,16 @@ type Event struct {
 	Call         Call     // for BeforeTool and AfterTool
 	CanAsk       bool     // the host can put a question to the user
 	Mode         Mode     // empty if the host does not say
+}
+
+// Info says where the event's conversation runs.
+func (e *Event) Info() conversation.Info {
+	return conversation.Info{ID: e.Conversation, Host: e.Host, Parent: e.Parent, Folder: e.Folder}
+}
+
+// Caller returns who the event's agent is to a tool.
+func (e *Event) Caller() tool.Caller {
+	return tool.Caller{Conversation: e.Conversation, Run: e.Run, Folder: e.Folder, Env: e.Env}
 }
 
 // A Mode says whether a host is in a plan mode of its own.

@@ -105,7 +105,6 @@ func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
 			return err
 		}
 	}
-	info := conversation.Info{ID: e.Conversation, Host: e.Host, Parent: e.Parent, Folder: e.Folder}
 	switch {
 	case e.Kind == BeforeTool:
 		if ours {
@@ -116,9 +115,9 @@ func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
 		}
 		return err
 	case e.Kind != Stop:
-		return p.tell(ctx, store, info, e, d)
+		return p.tell(ctx, store, e, d)
 	case d.Verdict == Continue:
-		if times, err := store.Continue(ctx, info); err != nil || times <= MostContinues {
+		if times, err := store.Continue(ctx, e.Info()); err != nil || times <= MostContinues {
 			return err
 		}
 		*d = Decision{Warning: fmt.Sprintf("Outrigger let the agent stop after sending it back %d times. Still open: %s", MostContinues, d.Reason)}
@@ -126,7 +125,7 @@ func (p *Pipeline) settle(ctx context.Context, e *Event, d *Decision) error {
 	return store.Stopped(ctx, e.Conversation)
 }
 
-func (p *Pipeline) tell(ctx context.Context, store *conversation.Store, info conversation.Info, e *Event, d *Decision) error {
+func (p *Pipeline) tell(ctx context.Context, store *conversation.Store, e *Event, d *Decision) error {
 	sections := make([]conversation.Section, len(p.Standing))
 	for i, s := range p.Standing {
 		if e.Kind == AfterTool && s.Name != d.Changed {
@@ -138,7 +137,7 @@ func (p *Pipeline) tell(ctx context.Context, store *conversation.Store, info con
 			d.merge(Failure(s.Name+" context", err, false))
 		}
 	}
-	text, err := store.Tell(ctx, info, sections, e.Kind == Start || e.Kind == Compacted)
+	text, err := store.Tell(ctx, e.Info(), sections, e.Kind == Start || e.Kind == Compacted)
 	d.merge(Decision{Context: text})
 	return err
 }

@@ -98,10 +98,16 @@ type Rule struct {
 	Pattern string `json:"pattern"`
 	Merged  bool   `json:"merged,omitzero"` // the baseline applies as well
 	Text    string `json:"text"`
+
+	Warnings []string `json:"warnings,omitempty"` // of its set, for whoever asks about one rule
 }
 
 func (r Rule) String() string {
-	return fmt.Sprintf("Source: %s\nPattern: %s\n\n%s\n", strings.TrimSpace(r.Layer+" "+r.File), r.Pattern, r.Text)
+	text := fmt.Sprintf("Source: %s\nPattern: %s\n\n%s\n", strings.TrimSpace(r.Layer+" "+r.File), r.Pattern, r.Text)
+	for _, warning := range r.Warnings {
+		text += "\nWarning: " + warning + "\n"
+	}
+	return text
 }
 
 // For returns the rule of a slash path.

@@ -23,7 +23,7 @@ type Scope struct {
 	Exclude []string `json:"exclude,omitempty"`
 	Rule    string   `json:"rule,omitempty"` // the absolute path of a rule file
 	// CI trusts nothing in the checkout: the project's rules are those of the commit that
-	// the change is meant to join.
+	// the change is meant to join, whether or not the folder is trusted.
 	CI bool `json:"ci,omitzero"`
 }
 
@@ -32,6 +32,8 @@ type Selector struct {
 	Home string
 	// Shielded says whether an absolute slash path holds credentials.
 	Shielded func(path string) bool
+	// Trusts says whether the user trusts the project at a root.
+	Trusts func(root string) bool
 }
 
 // shield adds the built-in rules, which hold for a review even if the guard is off.
@@ -50,11 +52,29 @@ func (s Selector) Rule(root, folder, custom, file string) (rules.Rule, error) {
 	if !is || file == "" {
 		return rules.Rule{}, fmt.Errorf("%q is not the path of a file in %s", file, root)
 	}
-	set, err := s.rules(root, custom, s.Disk(root).Read)
+	set, err := s.ownRules(root, custom, s.Disk(root).Read)
 	if err != nil {
 		return rules.Rule{}, err
 	}
-	return set.For(inside), nil
+	rule := set.For(inside)
+	rule.Warnings = set.Warnings
+	return rule, nil
+}
+
+// ownRules opens the project's only if it is trusted: they can hide any file from a review, and
+// tell the reviewer what to overlook.
+func (s Selector) ownRules(root, custom string, project func(string) ([]byte, error)) (*rules.Set, error) {
+	if s.Trusts(root) {
+		return s.rules(root, custom, project)
+	}
+	set, err := s.rules(root, custom, func(string) ([]byte, error) { return nil, fs.ErrNotExist })
+	for _, name := range rules.ProjectFiles {
+		if _, absent := os.Lstat(filepath.Join(root, name)); absent == nil && err == nil && filepath.Join(root, name) != custom {
+			set.Warnings = append(set.Warnings, name+" was not read, because the project is not trusted. If you trust its authors, run `outrigger trust` there.")
+			break
+		}
+	}
+	return set, err
 }
 
 func (s Selector) rules(root, custom string, project func(string) ([]byte, error)) (*rules.Set, error) {
@@ -85,14 +105,15 @@ func (s Selector) Select(ctx context.Context, scope Scope) (*Ledger, error) {
 			l.Change.Mode = Range
 		}
 	}
-	project := s.Disk(repo.Root).Read
+	var set *rules.Set
 	if scope.CI {
-		project = repo.Tree(ctx, span.Onto).Read
 		if inside, is := Inside(repo.Root, scope.Rule); is {
 			scope.Rule = inside
 		}
+		set, err = s.rules(repo.Root, scope.Rule, repo.Tree(ctx, span.Onto).Read)
+	} else {
+		set, err = s.ownRules(repo.Root, scope.Rule, s.Disk(repo.Root).Read)
 	}
-	set, err := s.rules(repo.Root, scope.Rule, project)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // the turn, so that an agent cannot exempt its own work.
 func (s Selector) OfTurn(root string, touched []checkpoint.Touched) (*Ledger, error) {
 	l := &Ledger{Change: Change{Root: root, Mode: Turn}, Source: s.Disk(root)}
-	set, err := s.rules(root, "", func(path string) ([]byte, error) {
+	set, err := s.ownRules(root, "", func(path string) ([]byte, error) {
 		switch i := slices.IndexFunc(touched, func(t checkpoint.Touched) bool { return t.Path == path }); {
 		case i < 0:
 			return l.Source.Read(path)
