@@ -171,9 +171,6 @@ func TestEngineContract(t *testing.T) {
 			e.resumesAndIsInterrupted(w, s, id)
 			e.keepsToReading(w, s, id)
 			w.await("every process to end", func() bool { return len(w.working()) == 0 })
-			for _, name := range []string{".agents", ".aws", ".codex"} {
-				_ = os.Remove(filepath.Join(w.work, name)) // Codex's sandbox leaves these, empty, when a command is cut short
-			}
 			if left, _ := fs.Glob(os.DirFS(w.work), "*"); !slices.Equal(left, []string{".env", ".git", "asked.txt", "boat.txt"}) {
 				t.Errorf("the project now holds %v", left)
 			}

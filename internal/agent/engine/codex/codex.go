@@ -22,6 +22,7 @@ type session struct {
 	*peer.Peer
 	client engine.Client
 	fence  hook.Fence
+	absent mountPoints // when it started
 
 	mu       sync.Mutex
 	facts    engine.Facts
@@ -52,6 +53,7 @@ func (s *session) greet(ctx context.Context) error {
 // Start begins a conversation in a program that has our hooks attached.
 func Start(ctx context.Context, program peer.Program, spec engine.Spec, client engine.Client) (engine.Session, error) {
 	s := &session{Peer: peer.New(program), client: client, fence: spec.Fence, changing: map[string]string{}, streamed: map[string]bool{}}
+	s.absent = absentFrom(program.Folder)
 	s.Parting = 500 * time.Millisecond // it has saved each turn, and then idles two seconds over an MCP server that has gone
 	err := s.Start(s.RPC(s), func() error {
 		if err := s.greet(ctx); err != nil {
@@ -122,6 +124,11 @@ func (s *session) open(ctx context.Context, spec engine.Spec) error {
 		Sandbox: map[string]hook.Reach{"readOnly": hook.Reading, "workspaceWrite": hook.Writing}[opened.Sandbox.Type],
 	}
 	return nil
+}
+
+func (s *session) Close() error {
+	defer s.absent.clear()
+	return s.Peer.Close()
 }
 
 func (s *session) Facts() engine.Facts {
