@@ -60,13 +60,6 @@ func (l *Local) view(folder string, source files.Source) (files.View, error) {
 	}}, err
 }
 
-// Reader returns the built-in engine in its read-only form. It has no tool but those that look
-// at the source, runs no hooks, and is shown no credential.
-func (a *App) Reader(folder string, source files.Source, q loop.Question) (*loop.Loop, error) {
-	view, err := a.Local.view(folder, source)
-	return &loop.Loop{Complete: a.Gateway.Complete, Question: q, Tools: loop.Reading(view), Caller: tool.Caller{Folder: folder}, Filter: withoutSecrets}, err
-}
-
 // startBuiltIn is an [engine.Start].
 func (a *App) startBuiltIn(ctx context.Context, spec engine.Spec, client engine.Client) (engine.Session, error) {
 	if spec.OwnLogin {

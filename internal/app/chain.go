@@ -9,7 +9,6 @@ import (
 	"outrigger/internal/agent/chain"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
-	"outrigger/internal/base/tool"
 	"outrigger/internal/base/trust"
 )
 
@@ -62,7 +61,7 @@ func (l *Local) fireChains(ctx context.Context, e *hook.Event) (d hook.Decision,
 	}
 	return chain.Runner{
 		Rules: rules, Depth: settings.Chains.Depth, Cooldown: settings.Chains.Cooldown.Duration,
-		Log: chain.Log{Home: l.Home}, Env: tool.Caller{Env: e.Env}.Environ(),
+		Log: chain.Log{Home: l.Home}, Env: e.Caller().Environ(),
 		Permit: func(dir, command string) error { return l.permitChain(ctx, *e, dir, command) },
 	}.Answer(ctx, e)
 }

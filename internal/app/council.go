@@ -228,7 +228,7 @@ func (a *App) freeRoutes(ctx context.Context) (routes []string) {
 func (l *Local) afterHostPlan(ctx context.Context, e *hook.Event) (d hook.Decision, _ error) {
 	var in planInput
 	if strings.EqualFold(strings.ReplaceAll(e.Call.Tool, "_", ""), "exitplanmode") && !e.Call.Failed && host.Unmarshal(e.Call.Input, &in) == nil {
-		d.Context = l.autoConvene(ctx, tool.Caller{Conversation: e.Conversation, Folder: e.Folder, Env: e.Env}, in.Plan)
+		d.Context = l.autoConvene(ctx, e.Caller(), in.Plan)
 	}
 	return d, nil
 }

@@ -48,32 +48,27 @@ func (l *Local) present(ctx context.Context, p fingerprint.Project, take func(co
 	}, err
 }
 
-// StoredCouncils returns a project's latest councils, without looking at its files.
-func (l *Local) StoredCouncils(ctx context.Context, folder string, most int) ([]council.Council, error) {
+// Councils returns a project's latest, as they stand for the present files and settings.
+func (l *Local) Councils(ctx context.Context, folder string, most int) ([]council.Council, error) {
 	p, err := l.fingerprinted(folder)
 	if err != nil {
 		return nil, err
 	}
-	return with(l.councils, func(s *council.Store) ([]council.Council, error) {
+	all, err := with(l.councils, func(s *council.Store) ([]council.Council, error) {
 		return s.List(ctx, council.Filter{Root: p.Root, Most: most})
 	})
-}
-
-// Councils returns them as they stand for the present files and settings.
-func (l *Local) Councils(ctx context.Context, folder string, most int) ([]council.Council, error) {
-	all, err := l.StoredCouncils(ctx, folder, most)
 	if err != nil || len(all) == 0 {
 		return all, err
 	}
-	return all, l.audit(ctx, all)
+	return all, l.audit(ctx, p, all)
 }
 
 // Council returns one of them, by default the latest.
 func (l *Local) Council(ctx context.Context, folder, id string) (council.Council, error) {
-	c, _, err := l.findCouncil(ctx, folder, id)
+	c, p, err := l.findCouncil(ctx, folder, id)
 	all := []council.Council{c}
 	if err == nil {
-		err = l.audit(ctx, all)
+		err = l.audit(ctx, p, all)
 	}
 	return all[0], err
 }
@@ -88,11 +83,7 @@ func (l *Local) findCouncil(ctx context.Context, folder, id string) (c council.C
 }
 
 // audit holds some councils of one project up to the present.
-func (l *Local) audit(ctx context.Context, all []council.Council) error {
-	p, err := l.fingerprinted(all[0].Root)
-	if err != nil {
-		return err
-	}
+func (l *Local) audit(ctx context.Context, p fingerprint.Project, all []council.Council) error {
 	files, err := p.Now(ctx)
 	if err != nil {
 		return err

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"path/filepath"
 
-	"outrigger/internal/base/hook"
-	"outrigger/internal/base/policy"
 	"outrigger/internal/base/tool"
 	"outrigger/internal/workspace/document"
-	"outrigger/internal/workspace/files"
 )
 
 func (l *Local) documentFeature() feature {
@@ -38,13 +35,9 @@ func (l *Local) documentTool(ctx context.Context, caller tool.Caller, in documen
 // ReadDocument reads from a page on, as much as fits a tool's result or else the whole. It
 // refuses what the guard would keep an agent from reading.
 func (l *Local) ReadDocument(ctx context.Context, folder, path string, page int, whole bool) (document.Excerpt, error) {
-	g, err := l.Guard(folder)
+	path, err := l.readable(folder, path)
 	if err != nil {
 		return document.Excerpt{}, err
-	}
-	path = files.Disk{Root: folder}.Locate(path)
-	if j := g.Judge(folder, hook.Action{Verb: hook.Read, Paths: []string{path}}); j.Decision != policy.Allow {
-		return document.Excerpt{}, errors.New(j.Why)
 	}
 	return document.Reader{Cache: filepath.Join(l.Home, "cache", "pdf"), Whole: whole}.Read(ctx, path, page)
 }

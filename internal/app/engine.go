@@ -156,9 +156,7 @@ func equip(ctx context.Context, engines roster.Roster, e roster.Engine, p *peer.
 	case e.Shell:
 		var files map[string][]byte
 		files, err = shells.Bundle(e.Name)
-		for name, data := range files {
-			launch.Files = append(launch.Files, host.File{Path: filepath.Join(r.Dir, name), Data: data})
-		}
+		launch.Files = host.Placed(r.Dir, files)
 		launch.Args = []string{filepath.Join(r.Dir, "index.js"), engines.Dir(e.Name)}
 	default:
 		p.Tools = r.Ours(r.Self, "mcp")

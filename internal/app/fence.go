@@ -106,11 +106,16 @@ func outside(folder, dir string, paths []string) string {
 
 // fenced holds our own tools to a fence, even on an engine that runs no hooks.
 func (l *Local) fenced(ctx context.Context, t tool.Tool, caller tool.Caller) error {
+	return l.withinFence(ctx, caller, asCall(t))
+}
+
+// withinFence returns why the caller's fence denies a call, if it does.
+func (l *Local) withinFence(ctx context.Context, caller tool.Caller, call hook.Call) error {
 	if caller.Run == "" {
 		return nil
 	}
 	b, err := onServer(ctx, l, (*App).boundsOf, caller.Run)
-	if d := b.judge(new(asCall(t))); err == nil && d.Verdict == hook.Deny {
+	if d := b.judge(&call); err == nil && d.Verdict == hook.Deny {
 		err = errors.New(d.Reason)
 	}
 	return err

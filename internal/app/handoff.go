@@ -61,7 +61,7 @@ func (l *Local) followForHandoff(ctx context.Context, e *hook.Event) (d hook.Dec
 			kind = firstRequestNote
 		}
 	}
-	return d, store.Note(ctx, infoOf(e), kind, handoff.Clip(handoff.GoalOf(text), longest), most)
+	return d, store.Note(ctx, e.Info(), kind, handoff.Clip(handoff.GoalOf(text), longest), most)
 }
 
 // Handoff returns the brief of the conversation with that id, or with none the latest in folder.

@@ -10,14 +10,11 @@ import (
 	"strings"
 
 	"outrigger/internal/base/config"
-	"outrigger/internal/base/hook"
 	"outrigger/internal/base/job"
-	"outrigger/internal/base/policy"
 	"outrigger/internal/base/tool"
 	"outrigger/internal/gateway/catalog"
 	"outrigger/internal/gateway/errand"
 	"outrigger/internal/gateway/media"
-	"outrigger/internal/workspace/files"
 )
 
 func (l *Local) mediaFeature() feature {
@@ -87,16 +84,12 @@ func (a *App) transcribe(ctx context.Context, o MediaOrder) (t media.Transcript,
 
 // mediaSources reads an order's files, but none that the guard would keep from an agent.
 func (l *Local) mediaSources(o MediaOrder) (sources []errand.File, err error) {
-	g, err := l.Guard(o.Folder)
-	if err != nil {
-		return nil, err
-	} else if len(o.Paths) > media.MostSources {
+	if len(o.Paths) > media.MostSources {
 		return nil, fmt.Errorf("give at most %d files", media.MostSources)
 	}
 	for _, path := range o.Paths {
-		path = files.Disk{Root: o.Folder}.Locate(path)
-		if j := g.Judge(o.Folder, hook.Action{Verb: hook.Read, Paths: []string{path}}); j.Decision != policy.Allow {
-			return nil, errors.New(j.Why)
+		if path, err = l.readable(o.Folder, path); err != nil {
+			return nil, err
 		} else if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
 			return nil, fmt.Errorf("there is no file %s", path)
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"outrigger/internal/base/conversation"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/tool"
 	"outrigger/internal/workspace/graph/index"
@@ -114,11 +113,7 @@ func (l *Local) picksFor(ctx context.Context, e *hook.Event, reader memory.Reade
 	if err != nil {
 		return nil, err
 	}
-	return picks, store.Note(ctx, infoOf(e), picksNote, string(held), 1)
-}
-
-func infoOf(e *hook.Event) conversation.Info {
-	return conversation.Info{ID: e.Conversation, Host: e.Host, Parent: e.Parent, Folder: e.Folder}
+	return picks, store.Note(ctx, e.Info(), picksNote, string(held), 1)
 }
 
 type memoryInput struct {

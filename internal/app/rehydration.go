@@ -79,7 +79,7 @@ func (l *Local) takeNote(ctx context.Context, e *hook.Event) (d hook.Decision, _
 	if err != nil {
 		return d, err
 	}
-	return d, store.Note(ctx, conversation.Info{ID: e.Conversation, Host: e.Host, Parent: e.Parent, Folder: e.Folder}, kind, text, most)
+	return d, store.Note(ctx, e.Info(), kind, text, most)
 }
 
 func (l *Local) rehydrate(ctx context.Context, e *hook.Event) (d hook.Decision, _ error) {

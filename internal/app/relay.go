@@ -181,12 +181,5 @@ func (a *App) admitOutside(ctx context.Context, caller tool.Caller, in tool.Rela
 			return errors.New(j.Answer().Reason)
 		}
 	}
-	if caller.Run == "" {
-		return nil
-	}
-	b, err := a.boundsOf(ctx, caller.Run)
-	if d := b.judge(&call); err == nil && d.Verdict == hook.Deny {
-		err = errors.New(d.Reason)
-	}
-	return err
+	return a.Local.withinFence(ctx, caller, call)
 }

@@ -51,12 +51,7 @@ func (l *Local) subagentTool(ctx context.Context, caller tool.Caller, in subagen
 	if err != nil || in.Background {
 		return stillRunning(j), err
 	}
-	text, err := l.jobAnswer(ctx, caller, j.ID)
-	if ctx.Err() != nil { // its parent was interrupted
-		_, err = l.KillJob(context.WithoutCancel(ctx), j.ID)
-		return "", cmp.Or(err, errors.New("the subagent was interrupted"))
-	}
-	return text, err
+	return l.ownJobAnswer(ctx, caller, j.ID)
 }
 
 func listPersonas(all []persona.Persona) string {

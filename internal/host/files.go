@@ -1,8 +1,14 @@
 package host
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"outrigger/internal/base/store"
@@ -21,6 +27,25 @@ func RunDir(home, run string) string {
 
 // Proof is the file that appears once our hooks are running in a run's engine.
 func Proof(home, run string) string { return filepath.Join(RunDir(home, run), "hooked") }
+
+// Placed returns a bundle's files as they would lie in a folder.
+func Placed(dir string, bundle map[string][]byte) (files []File) {
+	for _, name := range slices.Sorted(maps.Keys(bundle)) {
+		files = append(files, File{Path: filepath.Join(dir, name), Data: bundle[name]})
+	}
+	return files
+}
+
+// Digest names a bundle after its content, so that launches never overwrite each other's.
+// Node and pnpm also cache by name.
+func Digest(bundle map[string][]byte) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", bundle))) // a map is printed in order
+}
+
+// FileURL returns the URL of an absolute path.
+func FileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
 
 // Write saves a launch's files. It also clears out old ones, since nothing of ours runs
 // when a host exits.

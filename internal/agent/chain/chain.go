@@ -54,8 +54,8 @@ type trigger struct {
 	depth    int
 }
 
-// Events returns what an event is to a chain.
-func Events(e *hook.Event) []string {
+// events returns what an event is to a chain.
+func events(e *hook.Event) []string {
 	switch {
 	case e.Kind == hook.AfterTool && e.Call.Failed:
 		return []string{config.OnToolFailed, config.OnToolFinished}
@@ -75,7 +75,7 @@ func (r Runner) Answer(ctx context.Context, e *hook.Event) (d hook.Decision, err
 	defer cancel()
 	inherited, _ := strconv.Atoi(process.Getenv(r.Env, depthVariable)) // none is zero
 	var told, warned []string
-	for queue := []trigger{{Events(e), []string{strings.TrimSpace(e.Call.Command), e.Call.Tool}, e.Text, inherited + 1}}; len(queue) > 0 && err == nil; queue = queue[1:] {
+	for queue := []trigger{{events(e), []string{strings.TrimSpace(e.Call.Command), e.Call.Tool}, e.Text, inherited + 1}}; len(queue) > 0 && err == nil; queue = queue[1:] {
 		for _, rule := range r.Rules {
 			if !rule.matches(queue[0]) {
 				continue

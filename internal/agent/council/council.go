@@ -47,14 +47,14 @@ type Motion struct {
 
 // What is taken, in bytes.
 const (
-	LongestPlan    = 64 << 10
+	longestPlan    = 64 << 10
 	longestSummary = 4 << 10
 )
 
 // Tidy returns the motion as members see it, without credentials, or why it cannot be reviewed.
 func (m Motion) Tidy() (Motion, error) {
 	switch {
-	case len(m.Objective) > longestSummary || len(m.Plan) > LongestPlan:
+	case len(m.Objective) > longestSummary || len(m.Plan) > longestPlan:
 		return m, errors.New("a council takes an objective of up to 4 KiB and a plan of up to 64 KiB: shorten them, and name files for the detail")
 	case strings.TrimSpace(m.Objective) == "":
 		return m, errors.New("a council needs an objective: say what the plan is for")

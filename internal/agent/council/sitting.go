@@ -111,7 +111,7 @@ func (s Sitting) turn(ctx context.Context, c Council, m *Member, prompt string) 
 	out, err := s.Runs.Do(ctx, run.Request{
 		ID: m.Conversation, Title: "Council: " + c.Title(), Prompt: prompt, Env: s.Env, KeepOpen: true,
 		Plan: run.Plan{
-			Engine: m.Engine, Model: m.Model, OwnLogin: m.OwnLogin, Folder: c.Root, Instructions: Charge, MostCalls: mostCalls,
+			Engine: m.Engine, Model: m.Model, OwnLogin: m.OwnLogin, Folder: c.Root, Instructions: charge, MostCalls: mostCalls,
 			Parent: c.ID, // which is no conversation, so there is nobody to grant a member anything
 			Fence:  hook.Fence{Reach: hook.Reading, Deny: slices.Concat(s.Deny, delegating)},
 		},

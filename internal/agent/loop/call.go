@@ -135,9 +135,6 @@ func (l *Loop) guarded(ctx context.Context, t Tool, e hook.Event, notes *[]strin
 	if r = (result{text: cmp.Or(answer.Text, "(No output.)"), images: answer.Images}); err != nil {
 		r = failed(err.Error())
 	}
-	if l.Filter != nil {
-		r.text = l.Filter(r.text)
-	}
 	diff = changes()
 	e.Kind, e.Text, e.Call.Failed = hook.AfterTool, r.text, r.failed
 	*notes = append(*notes, l.decide(context.WithoutCancel(ctx), &e).Context) // what an interrupted call changed is recorded too

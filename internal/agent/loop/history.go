@@ -51,7 +51,7 @@ const summarise = "This is a coding agent's conversation, which has outgrown its
 	"what has been checked; and what remains. Keep names, paths and errors exact."
 
 // compact puts a summary in place of the history. The user's latest words stay as they were.
-func (l *Loop) compact(ctx context.Context, a *Answer, window int) error {
+func (l *Loop) compact(ctx context.Context, window int) error {
 	record := l.record()
 	room := cmp.Or(window*llm.BytesPerToken, len(record)) / 2
 	if len(record) > room {
@@ -60,8 +60,7 @@ func (l *Loop) compact(ctx context.Context, a *Answer, window int) error {
 	q := l.Question
 	q.System, q.Prompt = summarise, record
 	summary, err := Ask(ctx, l.Complete, q)
-	a.Calls += summary.Calls
-	if a.add(summary.Usage); err != nil {
+	if err != nil {
 		return fmt.Errorf("summarising the conversation: %w", err)
 	}
 	l.emit(engine.Event{Kind: engine.Notice, Text: "The conversation outgrew the window, and was summarised."})

@@ -20,18 +20,14 @@ import (
 type Question struct {
 	Model, Conversation string
 	System, Prompt      string
-	MaxOutput           int // tokens; zero leaves it to the route
 	// Patient waits for a route that is cooling, for as long as an agent's own request would.
 	Patient bool
 }
 
-// An Answer is the last reply of a turn, with what the whole turn took. With an error,
-// only the latter is set.
+// An Answer is the last reply of a turn. With an error, it has no text.
 type Answer struct {
 	Text, Route string
-	Usage       llm.Usage
-	Calls       int  // of the model
-	Hurried     bool // it ran out of steps, and was told to answer with what it had
+	hurried     bool // it ran out of steps, and was told to answer with what it had
 }
 
 // Ask makes one call without tools. A reply that was cut off is an error.
@@ -63,7 +59,6 @@ type Loop struct {
 
 	Decide func(context.Context, *hook.Event) hook.Decision // whose verdict is never Ask
 	Emit   func(engine.Event)
-	Filter func(result string) string // applied before a model sees it
 	// Save stores the history from that message on, in place of what was there.
 	Save func(from int, messages []llm.Message) error
 
@@ -91,7 +86,7 @@ func (l *Loop) turn(ctx context.Context, opening, prompt string) (a Answer, err 
 	tools, err := l.offer()
 	for cuts, steps := 0, 1; err == nil; steps++ {
 		var choice llm.ChoiceMode
-		if a.Hurried = tools != nil && steps >= cmp.Or(l.MostSteps, mostSteps); a.Hurried {
+		if a.hurried = tools != nil && steps >= cmp.Or(l.MostSteps, mostSteps); a.hurried {
 			choice, next.Parts = llm.ChooseNone, append(next.Parts, textPart(hurry))
 		}
 		next.Parts = append(next.Parts, said(l.takeSteering(false)...).Parts...)
@@ -104,12 +99,12 @@ func (l *Loop) turn(ctx context.Context, opening, prompt string) (a Answer, err 
 		}
 		switch {
 		case err != nil:
-		case llm.Contains(reply.Parts, llm.CallPart) && a.Hurried:
+		case llm.Contains(reply.Parts, llm.CallPart) && a.hurried:
 			err = errors.New("the model used up its steps, and gave no answer")
 		case llm.Contains(reply.Parts, llm.CallPart):
 			next = l.answerCalls(ctx, reply.Parts)
 		case reply.Stop == llm.StopLength:
-			if cuts, next = cuts+1, said(goOn); cuts > 2 || a.Hurried {
+			if cuts, next = cuts+1, said(goOn); cuts > 2 || a.hurried {
 				err = errCutOff
 			}
 		default:

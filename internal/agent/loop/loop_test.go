@@ -79,7 +79,7 @@ func TestEachPartOfACompositeIsJudgedAndAFailureEndsAChain(t *testing.T) {
 		}
 		return hook.Decision{}
 	}
-	if a, err := l.Turn(t.Context(), "Go"); err != nil || a.Text != "Done" || a.Calls != 2 || a.Usage.Input != 20 {
+	if a, err := l.Turn(t.Context(), "Go"); err != nil || a.Text != "Done" {
 		t.Fatalf("%+v, %v", a, err)
 	}
 	wantAll(t, last(), "Created a", "Edited a", "Denied edit", "was not run", "Denied read", "1: two", "does not fit", "does not fit", "no tool")
@@ -131,7 +131,7 @@ func TestSteeringAndTheStopHookKeepATurnGoing(t *testing.T) {
 func TestOutOfStepsAModelMustAnswer(t *testing.T) {
 	l, last := scripted(t, reply{calls: []string{`glob {"pattern":"*"}`}}, reply{text: "So far"})
 	l.MostSteps = 2
-	if a, err := l.Turn(t.Context(), "Go"); err != nil || !a.Hurried {
+	if a, err := l.Turn(t.Context(), "Go"); err != nil || !a.hurried {
 		t.Fatalf("%+v, %v", a, err)
 	}
 	wantAll(t, last(), hurry, "none")

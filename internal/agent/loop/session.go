@@ -13,10 +13,10 @@ import (
 	"outrigger/internal/workspace/files"
 )
 
-// Instructions begin the built-in engine's system prompt.
+// instructions begin the built-in engine's system prompt.
 //
 //go:embed instructions.md
-var Instructions string
+var instructions string
 
 // longestGuide bounds what one AGENTS.md adds to every request.
 const longestGuide = 32 << 10
@@ -24,7 +24,7 @@ const longestGuide = 32 << 10
 // SystemPrompt adds to the instructions where the work is, and the guides that a project
 // has for agents. The folder is a slash path within the view.
 func SystemPrompt(view files.View, folder string, spec engine.Spec) string {
-	parts := []string{Instructions + fmt.Sprintf("\nThe working folder is %s, on %s. The shell is %s.", spec.Folder, runtime.GOOS, ShellIn(spec.Env)[0])}
+	parts := []string{instructions + fmt.Sprintf("\nThe working folder is %s, on %s. The shell is %s.", spec.Folder, runtime.GOOS, ShellIn(spec.Env)[0])}
 	dir := ""
 	for step := range strings.SplitSeq(strings.TrimSuffix("./"+folder, "/"), "/") {
 		dir = path.Join(dir, step)
@@ -64,7 +64,7 @@ func (s *session) Prompt(ctx context.Context, text string) error {
 	opening := s.opening
 	s.opening = ""
 	a, err := s.turn(ctx, opening, text)
-	if err == nil && a.Hurried {
+	if err == nil && a.hurried {
 		err = fmt.Errorf("the turn was stopped after %d steps: resume it to go on", mostSteps)
 	}
 	return err

@@ -19,7 +19,7 @@ func (l *Loop) stepWithin(ctx context.Context, a *Answer, tools []llm.Tool, choi
 	reply, err := l.step(ctx, a, tools, choice)
 	if e, ok := errors.AsType[*llm.Error](err); !ok || e.Kind != llm.Overflow || !slices.ContainsFunc(l.History, isReply) {
 		return reply, err
-	} else if err := l.compact(ctx, a, e.Window); err != nil {
+	} else if err := l.compact(ctx, e.Window); err != nil {
 		return nil, errors.Join(e, err)
 	}
 	return l.step(ctx, a, tools, choice)
@@ -27,10 +27,10 @@ func (l *Loop) stepWithin(ctx context.Context, a *Answer, tools []llm.Tool, choi
 
 func isReply(m llm.Message) bool { return m.Role == llm.Assistant }
 
-// step asks for the next reply, and adds what that took to a.
+// step asks for the next reply, and notes its route in a.
 func (l *Loop) step(ctx context.Context, a *Answer, tools []llm.Tool, choice llm.ChoiceMode) (*llm.Reply, error) {
 	req := &llm.Request{
-		Model: l.Model, Conversation: l.Conversation, Stream: true, Unattended: l.Patient, MaxOutput: l.MaxOutput,
+		Model: l.Model, Conversation: l.Conversation, Stream: true, Unattended: l.Patient,
 		Messages: l.History, Tools: tools, Choice: llm.Choice{Mode: choice},
 	}
 	if l.System != "" {
@@ -58,17 +58,10 @@ var streamed = [llm.Finish + 1]engine.Kind{llm.TextDelta: engine.Text, llm.Reaso
 
 func (l *Loop) count(a *Answer, reply *llm.Reply) error {
 	u := reply.Usage
-	a.Calls, a.Route = a.Calls+1, reply.Route
-	a.add(u)
+	a.Route = reply.Route
 	l.emit(engine.Event{Kind: engine.Usage, Text: reply.Route, Input: u.Input, Output: u.Output})
 	if reply.Stop == llm.StopFiltered {
 		return errors.New(reply.Route + " withheld its reply, under its content policy")
 	}
 	return nil
-}
-
-func (a *Answer) add(u llm.Usage) {
-	sum := &a.Usage
-	sum.Input, sum.CacheRead, sum.CacheWrite = sum.Input+u.Input, sum.CacheRead+u.CacheRead, sum.CacheWrite+u.CacheWrite
-	sum.Output, sum.Reasoning, sum.Cost, sum.Estimated = sum.Output+u.Output, sum.Reasoning+u.Reasoning, sum.Cost+u.Cost, sum.Estimated || u.Estimated
 }

@@ -35,8 +35,8 @@ func calls[In any](name string, inputs ...In) (all []call) {
 	return all
 }
 
-// An Inspection is several looks at once.
-type Inspection struct {
+// An inspection is several looks at once.
+type inspection struct {
 	Read []files.Reading  `json:"read,omitempty"`
 	Glob []files.Globbing `json:"glob,omitempty"`
 	Grep []files.Grepping `json:"grep,omitempty"`
@@ -60,7 +60,7 @@ func Reading(view files.View) []Tool {
 			},
 			func(ctx context.Context, _ tool.Caller, in files.Grepping) (string, error) { return view.Grep(ctx, in) }),
 		composite(tool.Tool{Name: "inspect", Effect: tool.Reads, Description: "Do several reads, globs and greps in one call."}, false,
-			func(in Inspection) []call {
+			func(in inspection) []call {
 				return append(append(calls("read", in.Read...), calls("glob", in.Glob...)...), calls("grep", in.Grep...)...)
 			}),
 	}

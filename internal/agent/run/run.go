@@ -147,8 +147,8 @@ type Update struct {
 	Entries []Entry `json:"entries"`
 }
 
-// Joined returns entries with each stretch of text, or of reasoning, as one.
-func Joined(entries []Entry) []Entry {
+// join returns entries with each stretch of text, or of reasoning, as one.
+func join(entries []Entry) []Entry {
 	joined := []Entry{}
 	for len(entries) > 0 {
 		n, text := 1, []byte(entries[0].Text)

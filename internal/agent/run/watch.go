@@ -98,7 +98,7 @@ func (m *Manager) Latest(ctx context.Context, id string, most int) (u Update, er
 	if err == nil {
 		u.Entries, err = m.entries(ctx, Cursor{id, after})
 	}
-	u.Entries = Joined(u.Entries)
+	u.Entries = join(u.Entries)
 	return u, err
 }
 

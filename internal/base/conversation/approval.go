@@ -56,23 +56,12 @@ func (s *Store) Withdraw(ctx context.Context, digest string) error {
 
 // Approvals lists the calls that wait, or have been granted and not yet made.
 func (s *Store) Approvals(ctx context.Context) ([]Approval, error) {
-	rows, err := s.db.QueryContext(ctx, `
-		SELECT id, host, folder, call, reason, expires, granted FROM approvals WHERE expires > ? ORDER BY expires`, time.Now().Unix())
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	all := []Approval{}
-	for rows.Next() {
-		var a Approval
+	return store.Rows(ctx, s.db, func(rows *sql.Rows) (a Approval, err error) {
 		var expires int64
-		if err := rows.Scan(&a.ID, &a.Host, &a.Folder, &a.Call, &a.Reason, &expires, &a.Granted); err != nil {
-			return nil, err
-		}
+		err = rows.Scan(&a.ID, &a.Host, &a.Folder, &a.Call, &a.Reason, &expires, &a.Granted)
 		a.Expires = time.Unix(expires, 0)
-		all = append(all, a)
-	}
-	return all, rows.Err()
+		return a, err
+	}, `SELECT id, host, folder, call, reason, expires, granted FROM approvals WHERE expires > ? ORDER BY expires`, time.Now().Unix())
 }
 
 // Grant permits the call with that id once, until the time that it returns.

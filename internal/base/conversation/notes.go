@@ -23,18 +23,12 @@ func (s *Store) Note(ctx context.Context, c Info, kind, text string, most int) e
 
 // Notes returns a conversation's notes by kind, the oldest first.
 func (s *Store) Notes(ctx context.Context, id string) (map[string][]string, error) {
-	rows, err := s.db.QueryContext(ctx, `SELECT kind, text FROM notes WHERE conversation = ? ORDER BY rowid`, id)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	notes := map[string][]string{}
-	for rows.Next() {
-		var kind, text string
-		if err := rows.Scan(&kind, &text); err != nil {
-			return nil, err
-		}
+	_, err := store.Rows(ctx, s.db, func(rows *sql.Rows) (kind string, err error) {
+		var text string
+		err = rows.Scan(&kind, &text)
 		notes[kind] = append(notes[kind], text)
-	}
-	return notes, rows.Err()
+		return kind, err
+	}, `SELECT kind, text FROM notes WHERE conversation = ? ORDER BY rowid`, id)
+	return notes, err
 }

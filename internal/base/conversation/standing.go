@@ -62,20 +62,14 @@ func (s *Store) Tell(ctx context.Context, c Info, sections []Section, again bool
 
 // heldSections returns the digest of each section that was told. A removed one's is empty.
 func heldSections(ctx context.Context, tx *sql.Tx, id string) (map[string]string, error) {
-	rows, err := tx.QueryContext(ctx, `SELECT name, digest FROM sections WHERE conversation = ?`, id)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	held := map[string]string{}
-	for rows.Next() {
-		var name, digest string
-		if err := rows.Scan(&name, &digest); err != nil {
-			return nil, err
-		}
+	_, err := store.Rows(ctx, tx, func(rows *sql.Rows) (name string, err error) {
+		var digest string
+		err = rows.Scan(&name, &digest)
 		held[name] = digest
-	}
-	return held, rows.Err()
+		return name, err
+	}, `SELECT name, digest FROM sections WHERE conversation = ?`, id)
+	return held, err
 }
 
 func withRemovals(sections []Section, held map[string]string) []Section {

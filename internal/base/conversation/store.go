@@ -75,6 +75,14 @@ func (s *Store) Folder(ctx context.Context, id string) (folder string, err error
 	return folder, store.OrNone(err)
 }
 
+// Folders returns up to n folders in which conversations have run, the latest first.
+func (s *Store) Folders(ctx context.Context, n int) ([]string, error) {
+	return store.Rows(ctx, s.db, func(rows *sql.Rows) (folder string, err error) {
+		err = rows.Scan(&folder)
+		return folder, err
+	}, `SELECT folder FROM conversations WHERE folder != '' GROUP BY folder ORDER BY max(seen) DESC LIMIT ?`, n)
+}
+
 // Find returns the conversation with that id, or with none the latest that a user
 // began in folder.
 func (s *Store) Find(ctx context.Context, id, folder string) (c Info, err error) {

@@ -1,14 +1,6 @@
 package dsh
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"maps"
-	"net/url"
-	"path/filepath"
-	"slices"
-	"strings"
-
 	"outrigger/internal/host"
 	"outrigger/shells"
 )
@@ -36,16 +28,3 @@ func configure(r host.Request) host.Object {
 }
 
 func selection(m host.Model) host.Object { return host.Object{"provider": Group(m.ID), "model": m.ID} }
-
-func fileURL(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
-
-// digest names a set of files after its content. Node and pnpm both cache by name.
-func digest(files map[string][]byte) string {
-	sum := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		fmt.Fprintf(sum, "%q %d\n%s", name, len(files[name]), files[name])
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
-}

@@ -45,7 +45,7 @@ func tarball(r host.Request) (host.File, error) {
 		return host.File{}, err
 	}
 	data, err := archive.Pack("package/", files)
-	return host.File{Path: filepath.Join(r.Dir, PackageName+"-"+digest(files)+".tgz"), Data: data}, err
+	return host.File{Path: filepath.Join(r.Dir, PackageName+"-"+host.Digest(files)+".tgz"), Data: data}, err
 }
 
 // Package returns the bundle as it is published: for any home, and with a program of its own.

@@ -52,18 +52,15 @@ func attach(r host.Request) (host.Launch, error) {
 	if err != nil {
 		return host.Launch{}, err
 	}
-	var launch host.Launch
-	dir := filepath.Join(r.Dir, "dsh-"+digest(files))
-	for name, data := range files {
-		launch.Files = append(launch.Files, host.File{Path: filepath.Join(dir, name), Data: data})
-	}
+	dir := filepath.Join(r.Dir, "dsh-"+host.Digest(files))
+	launch := host.Launch{Files: host.Placed(dir, files)}
 	config := configure(r)
 	if !r.OwnLogin {
 		config["start"] = selection(r.Main)
 	}
 	rows := []host.Object{
 		{"id": rowID, "disabled": true}, // a connected copy gives way to this one
-		{"insert": []host.Object{{"id": rowID + "-launch", "name": fileURL(filepath.Join(dir, "index.js")), "config": config}}},
+		{"insert": []host.Object{{"id": rowID + "-launch", "name": host.FileURL(filepath.Join(dir, "index.js")), "config": config}}},
 	}
 	if r.Run != "" { // the bundle takes its tasks over ACP, in place of these
 		rows = append(rows, host.Object{"id": "headless-startup", "disabled": true}, host.Object{"id": "headless-runner", "disabled": true})
@@ -79,19 +76,13 @@ func attach(r host.Request) (host.Launch, error) {
 
 // arguments adds the overlay where dsh reads it. With no profile named, it is the web's.
 func arguments(args []string, overlay string) []string {
-	has := func(flags ...string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool {
-			flag, _, _ := strings.Cut(arg, "=")
-			return slices.Contains(flags, flag)
-		})
-	}
 	patch := []string{"--patch", overlay}
 	switch {
-	case len(args) > 0 && slices.Contains([]string{"plugin", "-V", "--version", "-h", "--help"}, args[0]), has("--dump-default-config"):
+	case len(args) > 0 && slices.Contains([]string{"plugin", "-V", "--version", "-h", "--help"}, args[0]), host.Flag(args, "--dump-default-config") != "":
 		return args // nothing boots
 	case len(args) > 0 && args[0] == "web":
 		return slices.Concat(args[:1], patch, args[1:])
-	case has("--profile"):
+	case host.Flag(args, "--profile") != "":
 		return slices.Concat(patch, args)
 	default:
 		return slices.Concat([]string{"web"}, patch, args)

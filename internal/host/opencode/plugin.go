@@ -1,13 +1,7 @@
 package opencode
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"maps"
-	"net/url"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/host"
@@ -27,15 +21,11 @@ type Plugin struct {
 }
 
 // url escapes the braces that OpenCode would expand.
-func (p Plugin) url() string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(p.Dir), "/")}).String()
-}
+func (p Plugin) url() string { return host.FileURL(p.Dir) }
 
-// launchPlugin is named after its content, so that launches never overwrite each other's.
 func launchPlugin(r host.Request) (Plugin, error) {
 	bundle, err := pack(r, host.Object{})
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s", bundle)) // a map is printed in order
-	return placed(filepath.Join(r.Dir, fmt.Sprintf("%s%x", launchMark, sum[:8])), bundle), err
+	return placed(filepath.Join(r.Dir, launchMark+host.Digest(bundle)), bundle), err
 }
 
 // LastingPlugin returns the copy for a connection, which finds the server and its
@@ -81,9 +71,5 @@ func pack(r host.Request, attachment host.Object) (map[string][]byte, error) {
 }
 
 func placed(dir string, bundle map[string][]byte) Plugin {
-	plugin := Plugin{Dir: dir}
-	for _, name := range slices.Sorted(maps.Keys(bundle)) {
-		plugin.Files = append(plugin.Files, host.File{Path: filepath.Join(dir, name), Data: bundle[name]})
-	}
-	return plugin
+	return Plugin{Dir: dir, Files: host.Placed(dir, bundle)}
 }

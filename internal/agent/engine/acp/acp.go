@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"outrigger/internal/agent/engine"
 	"outrigger/internal/agent/engine/peer"
 	"outrigger/internal/base/hook"
@@ -111,10 +109,7 @@ type opened struct {
 	Meta          struct{ OutriggerSandbox hook.Reach } `json:"_meta"`
 }
 
-type option struct {
-	ID, Category string
-	CurrentValue jsontext.Value
-}
+type option struct{ ID, Category string }
 
 func (s *session) open(ctx context.Context, spec engine.Spec) error {
 	var servers []peer.Object
