@@ -19,7 +19,7 @@ func (s Store) Check(ctx context.Context) (projects int, problems []error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	} else if err == nil {
-		err = writable(s.folder())
+		err = store.Room(s.folder())
 	}
 	if err != nil {
 		return 0, []error{err}
@@ -34,14 +34,6 @@ func (s Store) Check(ctx context.Context) (projects int, problems []error) {
 		}
 	}
 	return len(files), problems
-}
-
-func writable(folder string) error {
-	f, err := os.CreateTemp(folder, "check")
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Close(), os.Remove(f.Name()))
 }
 
 // checkFolders reads the listings on which the next capture would build.

@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"context"
 	"database/sql"
+
+	"outrigger/internal/base/store"
 )
 
 // Statements are short and the database is ours alone, so none takes a context.
@@ -18,20 +20,11 @@ func (p *Project) row(query string, args ...any) *sql.Row {
 }
 
 // all returns every row of a query. fields says where a row's columns go.
-func all[T any](p *Project, fields func(*T) []any, query string, args ...any) (found []T, err error) {
-	rows, err := p.conn.QueryContext(context.Background(), query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var v T
-		if err := rows.Scan(fields(&v)...); err != nil {
-			return nil, err
-		}
-		found = append(found, v)
-	}
-	return found, rows.Err()
+func all[T any](p *Project, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	return store.Rows(context.Background(), p.conn, func(rows *sql.Rows) (v T, err error) {
+		err = rows.Scan(fields(&v)...)
+		return v, err
+	}, query, args...)
 }
 
 // column is for a query of one column.

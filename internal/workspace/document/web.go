@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -22,6 +21,8 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"outrigger/internal/base/process"
 )
 
 const largestHTML = 16 << 20
@@ -94,11 +95,10 @@ func readNotebook(data []byte, b *book) error {
 	} else if notebook.Format < 4 && notebook.Cells == nil {
 		return refusef("it is no notebook of format 4: convert it with `jupyter nbconvert --to notebook`")
 	}
-	colour := regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 	for i, cell := range notebook.Cells {
 		b.lines(fmt.Sprintf("--- Cell %d (%s) ---\n%s", i+1, cell.Kind, strings.TrimRight(string(cell.Source), "\n")))
 		for _, o := range cell.Outputs {
-			b.lines("Output:\n" + strings.TrimRight(colour.ReplaceAllString(o.String(), ""), "\n"))
+			b.lines("Output:\n" + strings.TrimRight(process.Plain(o.String()), "\n"))
 		}
 		b.line("")
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
+
+	"outrigger/internal/base/llm"
 )
 
 const shop = `
@@ -159,7 +161,7 @@ func TestBudgetsHold(t *testing.T) {
 			if kind == "explore" {
 				q.Query = "parse an order"
 			}
-			if got := r.ask(q); len(got) > tokens*bytesPerToken || !strings.Contains(got, "ParseOrder") {
+			if got := r.ask(q); len(got) > tokens*llm.BytesPerToken || !strings.Contains(got, "ParseOrder") {
 				t.Errorf("%s in %d tokens gave %d bytes:\n%s", kind, tokens, len(got), got)
 			}
 		}

@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"outrigger/internal/base/llm"
 	"outrigger/internal/base/syntax"
 )
-
-// bytesPerToken turns a budget into a size. It is about right for code.
-const bytesPerToken = 4
 
 // An Exploration is the source that bears on a question.
 type Exploration struct {
@@ -37,7 +35,7 @@ func (g *Graph) Explore(ctx context.Context, query string, tokens int) (Explorat
 	hits, err := r.search(query)
 	hits = g.connect(hits[:min(len(hits), 40)])
 	var x Exploration
-	left := tokens*bytesPerToken - len(relatedHeading)
+	left := tokens*llm.BytesPerToken - len(relatedHeading)
 	reserve := left / 8 // for the related
 	var rest []int32
 	for _, h := range hits {
@@ -51,7 +49,7 @@ func (g *Graph) Explore(ctx context.Context, query string, tokens int) (Explorat
 			continue
 		}
 		if len(hits) > 1 && hits[1].score >= hits[0].score/3 { // leave some for the next
-			room = min(room, max(smallest, tokens*bytesPerToken*2/5))
+			room = min(room, max(smallest, tokens*llm.BytesPerToken*2/5))
 		}
 		if e := r.excerpt(h.node, room); len(e.String()) < room {
 			x.Excerpts, left = append(x.Excerpts, e), left-len(e.String())-1

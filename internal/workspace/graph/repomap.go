@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"outrigger/internal/base/llm"
 	"outrigger/internal/base/syntax"
 )
 
@@ -45,7 +46,7 @@ func (g *Graph) Map(ctx context.Context, inPlay []Symbol, tokens int) (Map, erro
 	sortHits(ranked)
 
 	m, r, places := Map{Total: g.sources()}, g.reader(ctx), map[int32]int{}
-	left := tokens*bytesPerToken - len(Map{Total: m.Total, Files: make([]MappedFile, m.Total)}.footer())
+	left := tokens*llm.BytesPerToken - len(Map{Total: m.Total, Files: make([]MappedFile, m.Total)}.footer())
 	for _, h := range ranked {
 		s, f := r.described(h.node), g.nodes[h.node].file
 		place, known := places[f]

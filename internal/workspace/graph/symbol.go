@@ -101,17 +101,3 @@ func (r *reader) described(n int32) Symbol {
 	s.Signature, s.Doc = note.Signature, note.Doc
 	return s
 }
-
-// Declarations returns what a file declares, with signatures.
-func (g *Graph) Declarations(ctx context.Context, file string) ([]Symbol, error) {
-	f, err := g.file(file)
-	if err != nil {
-		return nil, err
-	}
-	r := g.reader(ctx)
-	var symbols []Symbol
-	for n := f.first + 1; n < f.past; n++ {
-		symbols = append(symbols, r.described(n))
-	}
-	return symbols, r.err
-}

@@ -169,7 +169,7 @@ func (s *session) live(ctx context.Context, first *Question, leave func()) (err 
 	}
 	kill(nil)
 	<-s.ended
-	return s.said.explain(err)
+	return s.explain(err)
 }
 
 // work returns an error only if the server is of no more use.

@@ -16,6 +16,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/sourcegraph/jsonrpc2"
+
+	child "outrigger/internal/base/process"
 )
 
 type object = map[string]any
@@ -24,7 +26,7 @@ type object = map[string]any
 type process struct {
 	conn  *jsonrpc2.Conn
 	ended chan struct{}
-	said  lastWords
+	said  child.Excerpt // its standard error
 
 	mu        sync.Mutex
 	reports   map[string]report // by file
@@ -45,6 +47,7 @@ const grace = 2 * time.Second
 // launch runs a server until ctx ends, and then gives it [grace].
 func launch(ctx context.Context, q *Question) (*process, error) {
 	p := &process{ended: make(chan struct{}), reports: map[string]report{}, published: make(chan struct{}, 1)}
+	p.said.Tail = 400
 	cmd := exec.CommandContext(ctx, q.Server.Program, q.Server.Args...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = q.Root, q.Env, &p.said, grace
 	in, inErr := cmd.StdinPipe()
@@ -151,26 +154,10 @@ func fromURI(uri string) string {
 	return filepath.Clean(u.Path)
 }
 
-// lastWords keeps the end of a server's error output.
-type lastWords struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (w *lastWords) Write(b []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = append(w.text, b...)
-	w.text = w.text[max(len(w.text)-400, 0):]
-	return len(b), nil
-}
-
-// explain adds them to the error of a server that has ended.
-func (w *lastWords) explain(err error) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if text := strings.TrimSpace(strings.ToValidUTF8(string(w.text), "")); text != "" {
-		return fmt.Errorf("%w: %s", err, text)
+// explain adds the last words of a server that has ended to its error.
+func (p *process) explain(err error) error {
+	if said := strings.TrimSpace(p.said.String()); said != "" {
+		return fmt.Errorf("%w: %s", err, said)
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (c *change) writePostings() error {
 	inOrder := func(a, b shelf) int { return cmp.Or(cmp.Compare(a.word, b.word), cmp.Compare(a.block, b.block)) }
 	for _, at := range slices.SortedFunc(maps.Keys(c.postings), inOrder) {
 		var before, after []byte
-		if err := read.QueryRow(at.word, at.block).Scan(&before); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		if err := read.QueryRow(at.word, at.block).Scan(&before); store.OrNone(err) != nil {
 			return err
 		}
 		e := c.postings[at]
@@ -135,7 +135,7 @@ func rank(ctx context.Context, q store.Querier, query string, most int) ([]int64
 	var found []row
 	var rows int64 // it stands for the number of records, which would take a scan
 	holders := map[string]int{}
-	err = each(ctx, q, func(from *sql.Rows) error {
+	err = store.Each(ctx, q, func(from *sql.Rows) error {
 		var r row
 		err := from.Scan(&r.word, &r.block, &r.postings, &rows)
 		found, holders[r.word] = append(found, r), holders[r.word]+len(r.postings)/postingSize

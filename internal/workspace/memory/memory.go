@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"outrigger/internal/base/process"
 	"outrigger/internal/base/secret"
 )
 
@@ -94,7 +95,7 @@ func screen(text string) (string, error) {
 		}
 		last = r
 		return r
-	}, norm.NFC.String(text))
+	}, norm.NFC.String(process.Plain(text)))
 	return secret.Screen(norm.NFC.String(strings.TrimSpace(text)), "[redacted]")
 }
 

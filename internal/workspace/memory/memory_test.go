@@ -205,7 +205,7 @@ func TestStale(t *testing.T) {
 
 func TestEveryWayInIsScreened(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
-	kept := r.save(User, "harmless\u202e\U000e0041\r\nwords 👨\u200d🎨")
+	kept := r.save(User, "\x1b[1;31mharmless\x1b[0m\u202e\U000e0041\r\nwords 👨\u200d🎨")
 	if kept.Text != "harmless\nwords 👨\u200d🎨" {
 		t.Errorf("kept %q", kept.Text)
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"outrigger/internal/base/store"
 )
 
 // The bounds of consolidation.
@@ -82,7 +84,7 @@ func (p *Project) BeginPass(ctx context.Context, lasts time.Duration) (*Pass, er
 		if _, err := c.exec(`UPDATE lease SET holder = ?, expires = ?`, pass.holder, time.Now().Add(lasts).UnixMilli()); err != nil {
 			return err
 		}
-		return each(ctx, c, func(rows *sql.Rows) error {
+		return store.Each(ctx, c, func(rows *sql.Rows) error {
 			var o Observation
 			err := rows.Scan(&pass.last, &o.Speaker, &o.Text)
 			if pass.Observations = append(pass.Observations, o); pass.first == 0 {

@@ -117,7 +117,7 @@ type Topic struct {
 func (r Reader) Topics(ctx context.Context) ([]Topic, error) { return topics(ctx, r.p.db) }
 
 func topics(ctx context.Context, q store.Querier) (all []Topic, err error) {
-	err = each(ctx, q, func(rows *sql.Rows) error {
+	err = store.Each(ctx, q, func(rows *sql.Rows) error {
 		var t Topic
 		err := rows.Scan(&t.Name, &t.Records)
 		all = append(all, t)

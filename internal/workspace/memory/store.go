@@ -111,19 +111,13 @@ func (p *Project) explain(err error) error {
 	return fmt.Errorf("%s %w (%w), and has been left as it is: `outrigger memory restore FILE` brings back a backup, or move it aside to begin anew", p.path(), ErrDamaged, cause)
 }
 
-// each calls read for every row of a query.
-func each(ctx context.Context, q store.Querier, read func(*sql.Rows) error, query string, args ...any) error {
-	_, err := store.Rows(ctx, q, func(rows *sql.Rows) (struct{}, error) { return struct{}{}, read(rows) }, query, args...)
-	return err
-}
-
 // recallable is the condition for what an agent may see.
 const recallable = `state = 'approved' AND (expires = 0 OR expires > unixepoch())`
 
 // records returns those that meet a condition, which may end in an order and a limit.
 func records(ctx context.Context, q store.Querier, where string, args ...any) ([]Record, error) {
 	found := []Record{}
-	err := each(ctx, q, func(rows *sql.Rows) error {
+	err := store.Each(ctx, q, func(rows *sql.Rows) error {
 		var r Record
 		var created, expires int64
 		var anchors []byte

@@ -200,7 +200,7 @@ func readBackup(ctx context.Context, file string) (all []Record, observations []
 		return nil, nil, unfit
 	}
 	all, err = p.Export(ctx, true)
-	err = errors.Join(err, p.Check(ctx), each(ctx, p.db, func(rows *sql.Rows) error {
+	err = errors.Join(err, p.Check(ctx), store.Each(ctx, p.db, func(rows *sql.Rows) error {
 		var o Observation
 		err := rows.Scan(&o.Speaker, &o.Text)
 		observations = append(observations, o)

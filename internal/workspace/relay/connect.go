@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -32,27 +31,9 @@ type connection struct {
 	*expansion
 	home      string
 	session   *sdk.ClientSession
-	complaint lastWords
-	changed   chan struct{} // its tools have
+	complaint process.Excerpt // of its standard error
+	changed   chan struct{}   // its tools have
 	ended     chan struct{}
-}
-
-// lastWords keeps the end of a program's standard error.
-type lastWords struct {
-	mu   sync.Mutex
-	kept process.Excerpt
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.kept.Write(p)
-}
-
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return strings.TrimSpace(w.kept.String())
 }
 
 // connect starts a server that lasts as long as ctx does, and lists its tools.
@@ -65,7 +46,7 @@ func (p *Pool) connect(ctx context.Context, s Server, env []string) (*connection
 		expansion: &expansion{Server: s, env: env, stored: stored.Servers[s.Owner()].Values, barred: p.Barred()},
 		home:      p.Home, changed: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
-	c.complaint.kept.Head, c.complaint.kept.Tail = 500, 1000
+	c.complaint.Head, c.complaint.Tail = 500, 1000
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer time.AfterFunc(startPatience, func() { giveUp(fmt.Errorf("it did not answer within %v", startPatience)) }).Stop()
 	var transport sdk.Transport
@@ -163,7 +144,7 @@ func (c *connection) explain(err error) error {
 		err = errEnded
 	}
 	text := err.Error()
-	if said := c.complaint.String(); said != "" {
+	if said := strings.TrimSpace(c.complaint.String()); said != "" {
 		text += ". It said: " + said
 	}
 	return errors.New(secret.Redact(c.scrub(text), "[secret]"))

@@ -90,15 +90,7 @@ func (x *Index) Close() error { return x.db.Close() }
 
 // query calls scan for each row.
 func (x *Index) query(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := x.db.QueryContext(ctx, query, args...)
-	if err == nil {
-		defer rows.Close()
-		for err == nil && rows.Next() {
-			err = scan(rows)
-		}
-		err = errors.Join(err, rows.Err())
-	}
-	return x.failure(err)
+	return x.failure(store.Each(ctx, x.db, scan, query, args...))
 }
 
 func (x *Index) failure(err error) error {

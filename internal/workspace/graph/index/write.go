@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+
+	"outrigger/internal/base/store"
 )
 
 // A writer runs statements in a transaction, until one fails.
@@ -26,18 +28,26 @@ func (w *writer) exec(query string, args ...any) {
 }
 
 func (u *update) write(ctx context.Context) error {
-	tx, err := u.db.BeginTx(ctx, nil)
-	if err != nil {
+	if err := store.Update(ctx, u.db, func(tx *sql.Tx) error { return u.writeFiles(ctx, tx) }); err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // after a commit it does nothing
+	linked := 0
+	for _, f := range u.files {
+		linked += count(f.linked)
+	}
+	if linked > 500 { // or the log would stay as large as the index while a process has it open
+		_, _ = u.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`) // failing only leaves it for later
+	}
+	return nil
+}
 
+func (u *update) writeFiles(ctx context.Context, tx *sql.Tx) error {
 	// The transaction watches ctx already, and watching it for each statement costs a goroutine.
 	w := &writer{ctx: context.WithoutCancel(ctx), tx: tx, statements: map[string]*sql.Stmt{}}
 	if u.Fresh {
 		w.exec(`DELETE FROM files; DELETE FROM outlines; DELETE FROM facts; DELETE FROM notes; INSERT INTO words (words) VALUES ('delete-all')`)
 	}
-	edited, written := u.state.generation*int64(count(!u.Fresh)), 0
+	edited := u.state.generation * int64(count(!u.Fresh))
 	for _, f := range slices.SortedFunc(maps.Values(u.files), func(a, b *file) int { return cmp.Compare(a.id, b.id) }) {
 		if f.stored && (f.gone || f.rewritten) {
 			for _, table := range []string{"files", "outlines", "facts", "notes", "words"} {
@@ -56,16 +66,7 @@ func (u *update) write(ctx context.Context) error {
 		} else if f.linked {
 			w.exec(`UPDATE outlines SET edges = ? WHERE id = ?`, f.edges, f.id)
 		}
-		written += count(f.linked)
 	}
-	if w.exec(`UPDATE state SET edition = ?, listing = ?, generation = ?`, u.state.edition, u.state.listing, u.state.generation); w.err != nil {
-		return w.err
-	}
-	if err := tx.Commit(); err != nil {
-		return err
-	}
-	if written > 500 { // or the log would stay as large as the index while a process has it open
-		_, _ = u.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`) // failing only leaves it for later
-	}
-	return nil
+	w.exec(`UPDATE state SET edition = ?, listing = ?, generation = ?`, u.state.edition, u.state.listing, u.state.generation)
+	return w.err
 }
