@@ -13,10 +13,10 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("it holds a credential (%s, %q…, %d characters): say where that is kept, and leave out its value", r.Kind, r.Prefix, r.Length)
 }
 
-// Screen is for text that is to be kept. A credential with a label or a vendor's prefix
-// is a [*Refusal]. What only has the shape of one gives way to the mark.
+// Screen is for text that is to be kept. A credential with a label or a vendor's prefix,
+// or one that a sentence tells, is a [*Refusal]. What only has the shape of one gives way to the mark.
 func Screen(text, mark string) (string, error) {
-	for _, f := range Find(text) {
+	for _, f := range append(Find(text), inProse(text)...) {
 		shapeOnly := f.Kind == "jwt" || f.Kind == "openai-style" || f.Kind == PrivateKey
 		if !shapeOnly || f.Kind != PrivateKey && labelled(text[:f.Start]) {
 			value := []rune(text[f.Start:f.End])

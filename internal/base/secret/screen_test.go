@@ -33,3 +33,24 @@ func TestScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestScreenRefusesACredentialThatASentenceTells(t *testing.T) {
+	for want, texts := range map[bool][]string{
+		true: {
+			"the database password is hunter2x9", "The password for the staging database is `hunter2x9`.", "log in as ada with password hunter2x9",
+			`the passphrase is "swordfish"`, "Password: hunter2x9 (staging only)", "we changed the password to **hunter2x9**", "数据库密码是hunter2x9，别外传",
+			"the deploy token is now q7Zr2Lw9Vb4Nc8Xk",
+		},
+		false: {
+			"the password is in 1Password", "the password is DB_PASSWORD_2", "the password is base64-encoded", "each password is argon2id hashed",
+			"the password is required!", "the secret is `deploy/s3.yaml`", "the cache key is user_id2", "the default password is postgres",
+			"a password is 12-character at least", "pass password: cfg.db2.password to it", "the password is $DB_PASS1", "the secret is sha256(body)",
+		},
+	} {
+		for _, text := range texts {
+			if _, err := secret.Screen(text, "#"); (err != nil) != want {
+				t.Errorf("Screen(%q): %v", text, err)
+			}
+		}
+	}
+}
