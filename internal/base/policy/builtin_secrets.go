@@ -1,6 +1,10 @@
 package policy
 
-const prints = "It prints a credential."
+const (
+	prints       = "It prints a credential."
+	composes     = "It prints the values that Compose reads from .env files. With --quiet it only checks the file."
+	composeNames = "-q --quiet --services --volumes --networks --profiles --images --help"
+)
 
 // secretRules are against showing credentials, and running unread code beside them.
 var secretRules = []Rule{
@@ -43,6 +47,18 @@ var secretRules = []Rule{
 		Pattern:  "kubectl get secret|secrets|secret/* -o|--output",
 		Decision: Prompt, Justification: prints,
 		Match: []string{"kubectl get secret db -o yaml"}, NotMatch: []string{"kubectl get secrets"},
+	},
+	{
+		Pattern: "docker|podman compose config|convert", Unless: composeNames, Decision: Prompt, Justification: composes,
+		Match: []string{"docker compose config", "docker compose -f a.yml config web"}, NotMatch: []string{"docker compose config -q", "docker compose config --services"},
+	},
+	{
+		Pattern: "docker-compose|podman-compose config|convert", Unless: composeNames, Decision: Prompt, Justification: composes,
+		Match: []string{"docker-compose config"}, NotMatch: []string{"docker-compose config --quiet"},
+	},
+	{
+		Pattern: "direnv|dotenv|dotenvx export|dump|get|list", Decision: Prompt, Justification: prints,
+		Match: []string{"direnv export json", "npx dotenvx get"}, NotMatch: []string{"direnv status", "dotenvx run -- npm test"},
 	},
 	{
 		Pattern:  "kubectl config view --raw",

@@ -70,7 +70,7 @@ var valued = []struct{ programs, options string }{
 	{"git-checkout git-switch", "-b -B -c -C"},
 	{"git-restore", "-s --source"},
 	{"git-branch", "--contains --merged --no-merged --points-at --sort --format"},
-	{"git-log git-show git-diff", "-S -G -n --grep --author"},
+	{"git-log git-show git-diff", "-S -G -L -n --grep --author"},
 	{"grep egrep fgrep zgrep git-grep", "-e -f -m -A -B -C --regexp --file --include --exclude --exclude-dir --max-count --context --after-context --before-context"},
 	{"rg ag", "-e -f -g -t -T -m -r -A -B -C -M -j -d --regexp --file --glob --iglob --type --type-not --ignore --color --sort --max-count --max-depth --max-columns --context"},
 	{"sed", "-e -f --expression --file"},

@@ -106,6 +106,9 @@ own:
 	case w.launches && len(words) > 0 && strings.LastIndexByte(words[0], '@') > 0: // a version
 		inner.Words = slices.Concat([]string{words[0][:strings.LastIndexByte(words[0], '@')]}, words[1:])
 	}
+	if len(inner.Words) == 0 {
+		return out
+	}
 	r.nested(func() { out = r.run(inner, in, fetched) })
 	return out
 }

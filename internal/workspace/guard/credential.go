@@ -92,13 +92,16 @@ const (
 	matchers = "grep egrep fgrep zgrep rg ag sed awk gawk jq yq"
 )
 
+// patches are the options with which git's log shows lines.
+const patches = "-p -u -c -U -W -L --patch --patch-with-stat --patch-with-raw --unified --cc --dd --binary --word-diff --color-words --diff-merges --remerge-diff"
+
 // exposureOf returns what c does with the files that it is given.
 func exposureOf(c *shell.Command) exposure {
 	switch sub := c.Subcommand(); {
 	case shell.Among(c.Name, namers), showsNoLines(c), c.Name == "git" && (shell.Among(sub, "status check-ignore ls-files update-index config branch reset") ||
-		sub == "log" && !c.Has("-p -u -L --patch") || sub == "rm" && c.Has("--cached") || sub == "restore" && c.Has("--staged")):
+		sub == "log" && !c.Has(patches) || sub == "rm" && c.Has("--cached") || sub == "restore" && c.Has("--staged")):
 		return named
-	case shell.Among(c.Name, showers), shell.Among(c.Name, matchers), c.Name == "git" && shell.Among(sub, "show diff log blame grep cat-file"):
+	case shell.Among(c.Name, showers), shell.Among(c.Name, matchers), c.Name == "git" && shell.Among(sub, "show diff diff-tree diff-index log whatchanged format-patch blame annotate grep cat-file"):
 		return shown
 	case shell.Among(c.Name, "tee truncate"):
 		return changed

@@ -42,11 +42,8 @@ func (t *trial) printsVariables(commands []shell.Command, mentioned []string) {
 	case c.Name == "printenv", c.Name == "env" && len(c.Inner) == 0, c.Name == "set" && len(c.Args) == 0:
 		printed = t.secretVariables(func(string) bool { return true })
 	}
-	last, i := c, 1
-	if c.Wrapper { // the empty command that it wraps comes next
-		i++
-	}
-	for ; i < len(commands) && commands[i].Piped && len(printed) > 0; i++ {
+	last := c
+	for i := 1; i < len(commands) && commands[i].Piped && len(printed) > 0; i++ {
 		switch last = &commands[i]; {
 		case showsNoLines(last):
 			return

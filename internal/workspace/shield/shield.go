@@ -14,7 +14,7 @@ import (
 
 // names are credential files in any folder.
 var names = []string{
-	".env", ".env.*", ".env-*", ".env_*", "*.env", ".dev.vars", ".dev.vars.*",
+	".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".envrc.*", ".dev.vars", ".dev.vars.*",
 	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.ppk",
 	"*.key", "*.pem", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx",
 	".netrc", "_netrc", ".git-credentials", ".pgpass", ".my.cnf", ".pypirc", ".htpasswd", ".vault-token", ".s3cfg",
