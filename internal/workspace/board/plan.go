@@ -137,16 +137,13 @@ func link(ctx context.Context, tx *sql.Tx, id, need int) error {
 // Require makes an open task wait for another, unless that would close a cycle.
 func (b *Board) Require(ctx context.Context, who string, id, need int) (Task, error) {
 	return b.change(ctx, id, func(tx *sql.Tx, t Task) error {
-		var cycle bool
-		err := tx.QueryRow(`
-			WITH RECURSIVE below (id) AS (SELECT ?1 UNION SELECT need FROM needs JOIN below ON task = below.id)
-			SELECT EXISTS (SELECT 1 FROM below WHERE id = ?2)`, need, id).Scan(&cycle)
+		after, err := dependants(tx, id)
 		switch {
 		case err != nil:
 			return err
 		case t.State != Open && t.State != Waiting:
 			return t.refusal("given more to wait for")
-		case cycle:
+		case need == id || after[need]:
 			return fmt.Errorf("that would be a cycle: task %d cannot be done before task %d", need, id)
 		}
 		return cmp.Or(link(ctx, tx, id, need), record(tx, id, who, "made it wait", fmt.Sprint("for task ", need)))

@@ -5,26 +5,29 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"outrigger/internal/base/store"
 )
 
+// ids reads what group_concat makes of a column of them, which costs far less than a row for each.
+type ids []int
+
+func (list *ids) Scan(value any) error {
+	text, _ := value.(string) // with no rows it is null
+	return json.Unmarshal([]byte("["+text+"]"), (*[]int)(list))
+}
+
 func tasks(ctx context.Context, q store.Querier, clauses string, args ...any) ([]Task, error) {
 	return store.Rows(ctx, q, func(rows *sql.Rows) (t Task, err error) {
 		var since int64
-		var needs string
-		err = rows.Scan(&t.ID, &t.Title, &t.Detail, &t.For, &t.State, &t.Owner, &t.Attempts, &t.Revision, &since, &t.Note, &t.WaitsOn, &t.Commit, &t.Conversation, &needs)
-		t.Since, t.Needs = time.UnixMilli(since), []int{}
-		for need := range strings.FieldsSeq(needs) {
-			id, _ := strconv.Atoi(need) // SQLite wrote it
-			t.Needs = append(t.Needs, id)
-		}
+		err = rows.Scan(&t.ID, &t.Title, &t.Detail, &t.For, &t.State, &t.Owner, &t.Attempts, &t.Revision, &since, &t.Note, &t.WaitsOn, &t.Commit, &t.Conversation, (*ids)(&t.Needs))
+		t.Since = time.UnixMilli(since)
 		return t, err
 	}, `SELECT id, title, detail, kept_for, iif(state = 'open' AND unmet > 0, 'waiting', state), owner, attempts, revision, since, note, waits_on, work, conversation,
-		coalesce((SELECT group_concat(need, ' ') FROM needs WHERE task = id), '') FROM tasks `+clauses, args...)
+		(SELECT group_concat(need) FROM needs WHERE task = id) FROM tasks `+clauses, args...)
 }
 
 func get(ctx context.Context, q store.Querier, id int) (Task, error) {
@@ -38,15 +41,17 @@ func get(ctx context.Context, q store.Querier, id int) (Task, error) {
 }
 
 // Get returns one task.
-func (b *Board) Get(ctx context.Context, id int) (Task, error) {
-	t, err := get(ctx, b.db, id)
-	if err != nil || t.State != Waiting {
-		return t, err
-	}
-	blocked, err := blocked(ctx, b.db)
-	if _, is := blocked[id]; is {
-		t.State = Blocked
-	}
+func (b *Board) Get(ctx context.Context, id int) (t Task, err error) {
+	err = b.snapshot(ctx, func(tx *sql.Tx) error {
+		if t, err = get(ctx, tx, id); err != nil || t.State != Waiting {
+			return err
+		}
+		stuck, err := blocked(tx)
+		if stuck[id] {
+			t.State = Blocked
+		}
+		return err
+	})
 	return t, err
 }
 
@@ -55,19 +60,40 @@ func (b *Board) Held(ctx context.Context) ([]Task, error) {
 	return tasks(ctx, b.db, `WHERE state IN ('claimed', 'needs-review') ORDER BY id`)
 }
 
-// blocked returns the open tasks that wait, however indirectly, for one that has failed or was
-// cancelled, with whom each is kept for.
-func blocked(ctx context.Context, q store.Querier) (map[int]string, error) {
-	found := map[int]string{}
-	_, err := store.Rows(ctx, q, func(rows *sql.Rows) (none struct{}, err error) {
-		var id int
-		var keptFor string
-		err = rows.Scan(&id, &keptFor)
-		found[id] = keptFor
-		return none, err
-	}, `WITH RECURSIVE above (id) AS (
-			SELECT id FROM tasks WHERE state IN ('failed', 'cancelled') UNION SELECT task FROM needs JOIN above ON need = above.id)
-		SELECT id, kept_for FROM above CROSS JOIN tasks USING (id) WHERE state = 'open'`)
+// dependants returns the tasks that need any of some others, however indirectly. SQLite's own
+// recursion takes several times as long on a chain.
+func dependants(tx *sql.Tx, of ...int) (map[int]bool, error) {
+	if len(of) == 0 {
+		return nil, nil
+	}
+	var needing, needed ids
+	if err := tx.QueryRow(`SELECT group_concat(task), group_concat(need) FROM needs`).Scan(&needing, &needed); err != nil {
+		return nil, err
+	}
+	next, found := make(map[int][]int, len(needed)), map[int]bool{}
+	for i, need := range needed {
+		next[need] = append(next[need], needing[i])
+	}
+	for queue := slices.Clone(of); len(queue) > 0; queue = queue[1:] {
+		for _, task := range next[queue[0]] {
+			if !found[task] {
+				found[task], queue = true, append(queue, task)
+			}
+		}
+	}
+	return found, nil
+}
+
+// blocked returns the open tasks that wait, however indirectly, for one that has failed or was cancelled.
+func blocked(tx *sql.Tx) (map[int]bool, error) {
+	var ended ids
+	if err := tx.QueryRow(`SELECT group_concat(id) FROM tasks WHERE state IN ('failed', 'cancelled')`).Scan(&ended); err != nil {
+		return nil, err
+	}
+	found, err := dependants(tx, ended...)
+	for _, id := range ended { // no other dependant can have left the state of open
+		delete(found, id)
+	}
 	return found, err
 }
 
@@ -80,25 +106,17 @@ func (b *Board) Revision(ctx context.Context) (n int, err error) {
 const revisionQuery = `SELECT coalesce(max(revision), 0) FROM ledger`
 
 // Expects reports whether a task that is kept for any of the names is open, and not blocked.
-func (b *Board) Expects(ctx context.Context, names ...string) (bool, error) {
-	open := 0
-	err := b.snapshot(ctx, func(tx *sql.Tx) error {
-		stuck, err := blocked(ctx, tx)
-		for _, keptFor := range stuck {
-			if slices.Contains(names, keptFor) {
-				open--
-			}
-		}
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-			var n int
-			if err == nil {
-				err = tx.QueryRow(`SELECT count(*) FROM tasks WHERE state = 'open' AND kept_for = ?`, name).Scan(&n)
-			}
-			open += n
+func (b *Board) Expects(ctx context.Context, names ...string) (expects bool, err error) {
+	err = b.snapshot(ctx, func(tx *sql.Tx) error {
+		stuck, err := blocked(tx)
+		for i := 0; i < len(names) && err == nil && !expects; i++ {
+			var open ids
+			err = tx.QueryRow(`SELECT group_concat(id) FROM tasks WHERE state = 'open' AND kept_for = ?`, names[i]).Scan(&open)
+			expects = slices.ContainsFunc(open, func(id int) bool { return !stuck[id] })
 		}
 		return err
 	})
-	return open > 0, err
+	return expects, err
 }
 
 func (b *Board) snapshot(ctx context.Context, read func(*sql.Tx) error) error {
@@ -127,7 +145,7 @@ func States() []State {
 func (b *Board) View(ctx context.Context, most int) (v View, err error) {
 	v.Counts, v.Tasks = map[State]int{}, []Task{}
 	err = b.snapshot(ctx, func(tx *sql.Tx) error {
-		stuck, err := blocked(ctx, tx)
+		stuck, err := blocked(tx)
 		if err != nil {
 			return err
 		}
@@ -147,7 +165,7 @@ func (b *Board) View(ctx context.Context, most int) (v View, err error) {
 			}
 		}
 		for i, t := range v.Tasks {
-			if _, is := stuck[t.ID]; is {
+			if stuck[t.ID] {
 				v.Tasks[i].State = Blocked
 			}
 		}
