@@ -87,12 +87,24 @@ func (l *Local) StoreSecret(folder, name, key, value string) error {
 	})
 }
 
-// Importable returns the servers in files, or with none in the hosts' own settings, whose
-// names we do not have yet. One file that cannot be read does not hide the others.
+// Importable returns the servers in files, or with none in the hosts' own settings, that we do
+// not have yet. One whose name is another's gets a number. A file that cannot be read does not hide the others.
 func (l *Local) Importable(files ...string) (found []relay.Found, err error) {
 	settings, err := l.Settings()
 	if err != nil {
 		return nil, err
+	}
+	stored, err := vault.Open(l.Home).Read()
+	if err != nil {
+		return nil, err
+	}
+	// holder says whether a server has f's name, and whether that is f.
+	holder := func(f relay.Found) (taken, same bool) {
+		if i := slices.IndexFunc(found, func(other relay.Found) bool { return other.Name == f.Name }); i >= 0 {
+			return true, f.Is(relay.Conceal(found[i].Server))
+		}
+		s, taken := settings.Servers[f.Name]
+		return taken, taken && f.Is(s, stored.Servers[f.Name].Values)
 	}
 	named := len(files) > 0
 	if userHome, _ := os.UserHomeDir(); !named && userHome != "" {
@@ -105,7 +117,12 @@ func (l *Local) Importable(files ...string) (found []relay.Found, err error) {
 		}
 		err = errors.Join(err, unread)
 		for _, f := range servers {
-			if _, ours := settings.Servers[f.Name]; !ours && !slices.ContainsFunc(found, func(other relay.Found) bool { return other.Name == f.Name }) {
+			taken, same := holder(f)
+			for name, n := f.Name, 2; taken && !same; n++ {
+				f.Name = fmt.Sprintf("%.60s-%d", name, n)
+				taken, same = holder(f)
+			}
+			if !taken {
 				found = append(found, f)
 			}
 		}

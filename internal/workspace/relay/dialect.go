@@ -3,12 +3,14 @@ package relay
 import (
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/shell"
 )
 
 // foreign is a server in any host's words.
@@ -98,8 +100,18 @@ func (f foreign) translated() config.Server {
 
 // relative reports whether a command names a path that means something only in the project.
 func relative(command []string) bool {
-	return slices.ContainsFunc(command, func(word string) bool {
+	bare := true // a path without a leading dot is still the working folder's
+	for i, word := range command {
 		word = filepath.ToSlash(word)
-		return word == "." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../")
-	})
+		switch {
+		case word == "." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../"):
+			return true
+		case shell.Among(shell.Program(word), "docker podman ssh wsl"), i > 0 && shell.Among(strings.Split(word, "=")[0], "--directory --project --cwd --prefix -C"):
+			bare = false
+		case !bare || shell.IsAbs(word) || strings.ContainsAny(word, "$~@:= "):
+		case i == 0 && strings.Contains(word, "/"), shell.Among(path.Ext(word), ".js .mjs .cjs .ts .mts .py .rb .php .sh .ps1 .jar .go"):
+			return true
+		}
+	}
+	return false
 }

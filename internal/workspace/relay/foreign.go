@@ -57,6 +57,12 @@ func (f Found) Shown() string {
 	return Server{Server: s}.Whole()
 }
 
+// Is reports whether f is a server that has been through [Conceal], whatever its switches.
+func (f Found) Is(s config.Server, secrets map[string]string) bool {
+	own, values := Conceal(f.Server)
+	return Server{Server: own}.Whole() == Server{Server: s}.Whole() && own.Folder == s.Folder && maps.Equal(values, secrets)
+}
+
 // ReadForeign returns the servers in a host's settings, or in a file with "mcpServers". Ours is
 // left out. So is one that cannot be carried over, which the error names.
 func ReadForeign(path string) (found []Found, err error) {

@@ -101,3 +101,15 @@ func TestWhatIsPlainStaysAsTyped(t *testing.T) {
 		t.Errorf("kept %+v, and hid %v", kept, values)
 	}
 }
+
+func TestARelativePathMeansTheProject(t *testing.T) {
+	for line, want := range map[string]bool{
+		"node server.js": true, "python3 tools/mcp.py --stdio": true, "bin/server": true, "npx tsx src/index.ts": true, "npx -y files .": true,
+		"npx -y @scope/server.js": false, "node /srv/index.js": false, "uv --directory /srv run server.py": false, "uvx owner/tool": false,
+		"docker run -i image node dist/index.js": false, "node ${HOME}/index.js": false,
+	} {
+		if s, err := relay.Describe(strings.Fields(line), nil, nil); err != nil || s.InProject != want {
+			t.Errorf("%s: in_project is %t (%v)", line, s.InProject, err)
+		}
+	}
+}
