@@ -71,7 +71,7 @@ func (r *reader) checkChains(c *Chains) {
 func (r *reader) checkChainRules(chains []Chain, also ...string) {
 	for i := range chains {
 		c, path := &chains[i], []string{"chains", "rules", position(i)}
-		r.among(under(path, "on"), &c.On, append([]string{OnToolFailed, OnChainFailed, OnStop, OnCompacted}, also...)...)
+		r.choose(under(path, "on"), &c.On, append([]string{OnToolFailed, OnChainFailed, OnStop, OnCompacted}, also...)...)
 		if c.Name == "" || slices.ContainsFunc(chains[:i], func(other Chain) bool { return other.Name == c.Name }) {
 			r.fail(under(path, "name"), "must be given, and differ from those of the other chains")
 		}

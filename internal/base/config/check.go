@@ -38,11 +38,9 @@ func (r *reader) check(s *Settings) {
 		r.fail([]string{"response_language"}, `must be the name of a language, such as "English"`)
 	}
 	r.choose([]string{"mask"}, &s.Mask, "training", "all")
-	for key, d := range map[string]Duration{"first_output": s.Timeouts.FirstOutput, "stall": s.Timeouts.Stall, "reasoning": s.Timeouts.Reasoning} {
-		if d.Duration == 0 {
-			r.fail([]string{"timeouts", key}, "must be longer than zero")
-		}
-	}
+	r.lasts(s.Timeouts.FirstOutput, "timeouts", "first_output")
+	r.lasts(s.Timeouts.Stall, "timeouts", "stall")
+	r.lasts(s.Timeouts.Reasoning, "timeouts", "reasoning")
 	r.checkGuard(&s.Guard)
 	r.checkCheckpoints(&s.Checkpoints)
 	r.checkGraph(&s.Graph)
@@ -73,9 +71,21 @@ func (r *reader) check(s *Settings) {
 	}
 }
 
+// choose holds a word to its choices, of which "" stands for not set.
 func (r *reader) choose(path []string, value *string, choices ...string) {
-	if *value = strings.ToLower(*value); !slices.Contains(choices, *value) {
-		r.fail(path, "must be %q or %q, not %q", choices[len(choices)-2], choices[len(choices)-1], *value)
+	if *value = strings.ToLower(*value); slices.Contains(choices, *value) {
+		return
+	}
+	if choices = slices.DeleteFunc(choices, func(choice string) bool { return choice == "" }); len(choices) == 2 {
+		r.fail(path, "must be %q or %q, not %q", choices[0], choices[1], *value)
+	} else {
+		r.fail(path, "must be one of %s, not %q", strings.Join(choices, ", "), *value)
+	}
+}
+
+func (r *reader) lasts(d Duration, path ...string) {
+	if d.Duration == 0 {
+		r.fail(path, "must be longer than zero")
 	}
 }
 

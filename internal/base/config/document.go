@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,6 +19,7 @@ import (
 type Document struct {
 	name       string
 	foreign    bool // another program's, so its keys are not ours to check or respell
+	marked     bool // its file began with a byte order mark
 	text       string
 	tree       map[string]any
 	statements []statement
@@ -41,7 +43,7 @@ func parseDocument(name string, data []byte) (*Document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
-	d := &Document{name: name}
+	d := &Document{name: name, marked: !bytes.Equal(text, data)}
 	if err := d.reset(string(text)); err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func parseDocument(name string, data []byte) (*Document, error) {
 // reset makes text the document's own, unless it is not TOML.
 func (d *Document) reset(text string) error {
 	data := []byte(text)
-	next := &Document{name: d.name, foreign: d.foreign, text: text, tree: map[string]any{}, lines: map[string]int{}}
+	next := &Document{name: d.name, foreign: d.foreign, marked: d.marked, text: text, tree: map[string]any{}, lines: map[string]int{}}
 	ix := indexer{Document: next, line: 1, elements: map[string]int{}}
 	ix.parser.Reset(data)
 	for ix.parser.NextExpression() { // it stops at a syntax error, which the decoder then explains

@@ -74,6 +74,32 @@ func TestAnEditThatLeavesAMistakeSavesNothing(t *testing.T) {
 	}
 }
 
+func TestAnEditKeepsAByteOrderMark(t *testing.T) {
+	home := t.TempDir()
+	if err := os.WriteFile(Path(home), []byte("\uFEFF[budget]\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	err := Edit(home, func(d *Document) error { return d.Set("all", "mask") })
+	if got, _ := os.ReadFile(Path(home)); err != nil || string(got) != "\uFEFFmask = \"all\"\n\n[budget]\n" {
+		t.Errorf("the file became %q: %v", got, err)
+	}
+}
+
+func TestFalseAndZeroAreValuesToo(t *testing.T) {
+	s, err := Parse("c", []byte("features.status = false\ntimeouts.wait = '0s'\nconsole.input_worth = 0\nbudget.daily = 0"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for key, want := range map[string]any{
+		"features.status": false, "console.capture": false, "timeouts.wait": "0s", "console.input_worth": 0.0, "budget.daily": 0.0,
+		"budget.monthly": nil, "language": nil, "routing": nil,
+	} {
+		if got := s.Get(strings.Split(key, ".")...); got != want {
+			t.Errorf("%s is %#v, want %#v", key, got, want)
+		}
+	}
+}
+
 func TestRacingEditsAllSurvive(t *testing.T) {
 	home := t.TempDir()
 	var wg sync.WaitGroup
@@ -100,6 +126,7 @@ func TestTypedValuesTakeTheirSettingsType(t *testing.T) {
 		{"budget.daily", "0.5", 0.5},
 		{"providers.p.trains", "true", true},
 		{"models.hide", "a/*, b/*", []string{"a/*", "b/*"}},
+		{"guard.read_only", "bazel query,make -n", []string{"bazel query", "make -n"}},
 		{"models.hide", `["a b"]`, []any{"a b"}},
 		{"budget.daily", "1\nmask = 'all'", nil},
 	} {

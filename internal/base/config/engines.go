@@ -22,11 +22,8 @@ func (r *reader) checkEngines(e *Engines) {
 	if e.Default = strings.ToLower(e.Default); e.Default == "" {
 		r.fail([]string{"engines", "default"}, `must name an engine, such as "builtin"`)
 	}
-	for key, d := range map[string]Duration{"patience": e.Patience, "silence": e.Silence} {
-		if d.Duration == 0 {
-			r.fail([]string{"engines", key}, "must be longer than zero")
-		}
-	}
+	r.lasts(e.Patience, "engines", "patience")
+	r.lasts(e.Silence, "engines", "silence")
 	commands := map[string][]string{}
 	for name, words := range e.Commands {
 		path := []string{"engines", "commands", name}

@@ -16,7 +16,7 @@ const (
 	maxSize = 1 << 20
 )
 
-// Home returns the folder that holds Outrigger's state.
+// Home returns the absolute path of the folder that holds Outrigger's state.
 func Home() (string, error) {
 	if home := os.Getenv("OUTRIGGER_HOME"); home != "" {
 		return filepath.Abs(home)
@@ -25,7 +25,7 @@ func Home() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("finding the home folder: %w; set OUTRIGGER_HOME", err)
 	}
-	return filepath.Join(user, ".outrigger"), nil
+	return filepath.Abs(filepath.Join(user, ".outrigger"))
 }
 
 // Path returns the name of the settings file under home.
@@ -68,6 +68,9 @@ func Edit(home string, change func(*Document) error) error {
 	}
 	if _, err := d.Settings(); err != nil {
 		return err
+	}
+	if d.marked {
+		return store.WriteFile(d.name, []byte("\uFEFF"+d.text))
 	}
 	return store.WriteFile(d.name, []byte(d.text))
 }

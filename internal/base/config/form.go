@@ -145,11 +145,7 @@ func ParseField(f Field, text string) (any, error) {
 	case text == "":
 		return nil, nil
 	case f.Control == Lines:
-		lines := strings.Split(text, "\n")
-		for i := range lines {
-			lines[i] = strings.TrimSpace(lines[i])
-		}
-		return slices.DeleteFunc(lines, func(line string) bool { return line == "" }), nil
+		return items(text, "\n"), nil
 	}
 	return ParseValue(f.Path, text)
 }

@@ -20,8 +20,6 @@ type Guard struct {
 	ReadOnlyTools  []string            `toml:"read_only_tools" en:"Read-only tools: Other tools that plan mode permits, such as mcp__docs__*." zh:"只读工具：计划模式允许的其他工具，如 mcp__docs__*。"`
 }
 
-func defaultGuard() Guard { return Guard{} }
-
 func (r *reader) checkGuard(g *Guard) {
 	r.checkRules(g.Rules)
 	r.checkGlobs("credentials", g.Credentials)

@@ -1,10 +1,5 @@
 package config
 
-import (
-	"slices"
-	"strings"
-)
-
 // The stages of consolidation, from least to most.
 const (
 	ConsolidationOff = "off"
@@ -26,8 +21,5 @@ func (r *reader) checkMemory(m *Memory) {
 	if m.RecallTokens < least || m.RecallTokens > most {
 		r.fail([]string{"memory", "recall_tokens"}, "must be from %d to %d; for no recall, set features.memory to false", least, most)
 	}
-	stages := []string{ConsolidationOff, RecordOnly, Shadow, Active}
-	if m.Consolidation = strings.ToLower(strings.TrimSpace(m.Consolidation)); !slices.Contains(stages, m.Consolidation) {
-		r.fail([]string{"memory", "consolidation"}, "must be one of %s, not %q", strings.Join(stages, ", "), m.Consolidation)
-	}
+	r.choose([]string{"memory", "consolidation"}, &m.Consolidation, ConsolidationOff, RecordOnly, Shadow, Active)
 }

@@ -59,7 +59,7 @@ func (r *reader) checkPersona(path []string, p *Persona) {
 	for key, terms := range map[string][]Term{"inputs": p.Inputs, "outputs": p.Outputs} {
 		for i, term := range terms {
 			if term.Name == "" || slices.ContainsFunc(terms[:i], func(t Term) bool { return strings.EqualFold(t.Name, term.Name) }) {
-				r.fail(under(under(path, key), position(i)), "needs a name of its own")
+				r.fail(under(path, key, position(i)), "needs a name of its own")
 			}
 		}
 	}

@@ -1,10 +1,6 @@
 package config
 
-import (
-	"slices"
-	"strings"
-	"time"
-)
+import "time"
 
 // Review adjusts code review.
 type Review struct {
@@ -22,16 +18,9 @@ func defaultReview() Review {
 }
 
 func (r *reader) checkReview(s *Review) {
-	r.among([]string{"review", "gate"}, &s.Gate, "off", "record", "gate")
-	r.among([]string{"review", "threshold"}, &s.Threshold, "critical", "high", "medium", "low")
+	r.choose([]string{"review", "gate"}, &s.Gate, "off", "record", "gate")
+	r.choose([]string{"review", "threshold"}, &s.Threshold, "critical", "high", "medium", "low")
 	if s.Concurrency < 1 || s.Concurrency > 64 {
 		r.fail([]string{"review", "concurrency"}, "must be from 1 to 64")
-	}
-}
-
-// among is [reader.choose] for more than two choices.
-func (r *reader) among(path []string, value *string, choices ...string) {
-	if *value = strings.ToLower(*value); !slices.Contains(choices, *value) {
-		r.fail(path, "must be one of %s, not %q", strings.Join(choices, ", "), *value)
 	}
 }

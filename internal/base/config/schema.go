@@ -114,13 +114,24 @@ func ParseValue(path []string, text string) (any, error) {
 	case isText(t):
 		return text, nil
 	case t.Kind() == reflect.Slice && isText(t.Elem()) && !strings.HasPrefix(strings.TrimSpace(text), "["):
-		return strings.Fields(strings.ReplaceAll(text, ",", " ")), nil
+		return items(text, ","), nil
 	}
 	value, err := readValue(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: must be %s", written(path), describe(t))
 	}
 	return value, nil
+}
+
+// items splits a list that was typed, and leaves out the blanks around each item.
+func items(text, separator string) []string {
+	list := []string{}
+	for item := range strings.SplitSeq(text, separator) {
+		if item = strings.TrimSpace(item); item != "" {
+			list = append(list, item)
+		}
+	}
+	return list
 }
 
 func readValue(text string) (any, error) {
@@ -156,12 +167,33 @@ func describe(t reflect.Type) string {
 // Get returns the value in force at path as plain maps, lists and scalars, or nil
 // if it is not set. An empty path gives all the settings.
 func (s *Settings) Get(path ...string) any {
-	value := plain(reflect.ValueOf(s).Elem())
+	value := inForce(reflect.ValueOf(s).Elem(), reflect.ValueOf(Default()).Elem())
 	for _, key := range canonical(path) {
 		table, _ := value.(map[string]any)
 		value = table[key]
 	}
 	return value
+}
+
+// inForce is [plain] for a setting with a default, where false and zero are values too.
+func inForce(v, usual reflect.Value) any {
+	switch zeroed := v.IsZero() && !usual.IsZero(); {
+	case isTable(v.Type()):
+		table := map[string]any{}
+		for i, key := range keys(v.Type()) {
+			if value := inForce(v.Field(i), usual.Field(i)); value != nil {
+				table[key] = value
+			}
+		}
+		if len(table) > 0 {
+			return table
+		}
+	case zeroed && isText(v.Type()):
+		return fmt.Sprint(v.Interface())
+	case zeroed || v.Kind() == reflect.Bool:
+		return v.Interface()
+	}
+	return plain(v)
 }
 
 // plain is the inverse of decoding. It gives nil for what is not set.

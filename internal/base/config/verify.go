@@ -32,16 +32,10 @@ func (r *reader) checkVerify(v *Verify) {
 	r.lasts(v.ProbeTimeout, "verify", "probe_timeout")
 }
 
-func (r *reader) lasts(d Duration, path ...string) {
-	if d.Duration == 0 {
-		r.fail(path, "must be longer than zero")
-	}
-}
-
 func (r *reader) checkStages(stages []Stage) {
 	for i := range stages {
 		s, path := &stages[i], []string{"verify", "stages", position(i)}
-		r.among(under(path, "kind"), &s.Kind, "build", "types", "test", "lint")
+		r.choose(under(path, "kind"), &s.Kind, "build", "types", "test", "lint")
 		if s.Command == "" {
 			r.fail(under(path, "command"), `must be a program and its arguments, such as "just test"`)
 		}

@@ -101,20 +101,18 @@ func migrate(ctx context.Context, db *sql.DB, path string, migrations []string) 
 
 // apply runs the missing migrations in one transaction: all of them or none.
 func apply(ctx context.Context, db *sql.DB, migrations []string, have int) error {
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	for i := have; i < len(migrations); i++ {
-		_, err := tx.ExecContext(ctx, migrations[i])
-		if err == nil {
-			_, err = tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", i+1))
+	return Update(ctx, db, func(tx *sql.Tx) error {
+		for i := have; i < len(migrations); i++ {
+			_, err := tx.ExecContext(ctx, migrations[i])
+			if err == nil {
+				_, err = tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", i+1))
+			}
+			if err != nil {
+				return fmt.Errorf("migrating to version %d: %w", i+1, err)
+			}
 		}
-		if err != nil {
-			return errors.Join(fmt.Errorf("migrating to version %d: %w", i+1, err), tx.Rollback())
-		}
-	}
-	return tx.Commit()
+		return nil
+	})
 }
 
 func saveCopy(ctx context.Context, db *sql.DB, path string) error {

@@ -4,6 +4,7 @@
 package vault
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func (v *Vault) Read() (*Contents, error) {
 		return nil, err
 	}
 	// The decoder's own message is not passed on, because it may quote a secret.
-	err = json.Unmarshal(data, c)
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), c)
 	switch {
 	case c.Version > version:
 		return nil, fmt.Errorf("reading %s: %w", v.path, store.ErrNewer)
