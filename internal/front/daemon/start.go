@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -79,11 +78,8 @@ func start(ctx context.Context, home string, args ...string) (*Client, error) {
 
 // spawn runs `outrigger serve` apart from this terminal and this folder.
 func spawn(home string, args []string) (exited <-chan error, err error) {
-	self, err := os.Executable()
+	cmd, err := apart(home, append([]string{"serve", "--quiet"}, args...)...)
 	if err != nil {
-		return nil, err
-	}
-	if home, err = filepath.Abs(home); err != nil {
 		return nil, err
 	}
 	output, err := os.OpenFile(filepath.Join(home, outputFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -92,11 +88,7 @@ func spawn(home string, args []string) (exited <-chan error, err error) {
 	}
 	defer func() { _ = output.Close() }()
 
-	cmd := exec.Command(self, append([]string{"serve", "--quiet"}, args...)...)
-	cmd.Dir = home
-	cmd.Env = append(cmd.Environ(), "OUTRIGGER_HOME="+home)
 	cmd.Stderr = output
-	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
