@@ -20,6 +20,7 @@ const maxBody = 16 << 20
 // A Server is the process that the operations look after.
 type Server interface {
 	Address() string
+	TeamAddress() string              // empty unless the gateway is shared
 	Active() int                      // model requests under way
 	Stop(ifIdle bool) (stopping bool) // returns at once
 	Console(Entry) (url string, err error)
@@ -41,7 +42,7 @@ func New(a *app.App, server Server) *Service {
 	handle(s, OpFlush, s.flush)
 	handle(s, OpAccess, s.access)
 	handle(s, OpRotate, s.rotate)
-	handle(s, OpLineup, s.lineup)
+	handle(s, OpLineup, a.Lineup)
 	handle(s, OpOpen, a.OpenToAgents)
 	handle(s, OpProviders, inputless(s.Providers))
 	handle(s, OpProbe, inputless(s.Probe))

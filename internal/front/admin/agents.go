@@ -3,9 +3,6 @@ package admin
 import (
 	"context"
 	"errors"
-
-	"outrigger/internal/app"
-	"outrigger/internal/host"
 )
 
 // The operations that equip an agent.
@@ -35,8 +32,4 @@ func (s *Service) rotate(ctx context.Context, _ none) (Access, error) {
 	}
 	s.app.Sync(nil)
 	return s.access(ctx, none{})
-}
-
-func (s *Service) lineup(ctx context.Context, in app.Choice) (host.Lineup, error) {
-	return s.app.Lineup(ctx, in)
 }

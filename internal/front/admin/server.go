@@ -20,6 +20,7 @@ type Status struct {
 	Version   string       `json:"version,omitzero"`
 	Update    string       `json:"update,omitzero"` // a newer version, as of the last check
 	URL       string       `json:"url,omitzero"`
+	Team      string       `json:"team_address,omitzero"` // where a shared gateway listens
 	PID       int          `json:"pid,omitzero"`
 	Offline   bool         `json:"offline,omitzero"`
 	Log       string       `json:"log,omitzero"`
@@ -43,7 +44,7 @@ func (s *Service) Status(ctx context.Context) Status {
 		Running: true, Version: s.app.Version, URL: "http://" + s.server.Address(), PID: os.Getpid(), Offline: s.app.Offline,
 		Log: s.app.LogPath(), Active: s.server.Active(), Model: state.Settings.DefaultModel, Routing: s.app.Router.Status(),
 	}
-	status.Update = update.Available(s.app.Home, s.app.Version)
+	status.Team, status.Update = s.server.TeamAddress(), update.Available(s.app.Home, s.app.Version)
 	if state.Problem != nil {
 		status.Problem = s.app.Scrub(state.Problem.Error())
 	}

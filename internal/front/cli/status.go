@@ -71,6 +71,9 @@ func writeStatus(w io.Writer, s admin.Status, now time.Time) {
 		return
 	}
 	add("Server", "%s, version %s, process %d, %d requests under way", s.URL, s.Version, s.PID, s.Active)
+	if s.Team != "" {
+		add("Team", "the models are shared at %s", s.Team)
+	}
 	if s.Update != "" {
 		add("Update", "%s is available: `outrigger update` installs it", s.Update)
 	}

@@ -47,6 +47,13 @@ type server struct {
 
 func (s *server) Address() string { return s.address }
 
+func (s *server) TeamAddress() string {
+	if s.team == nil {
+		return ""
+	}
+	return s.team.Address
+}
+
 func (s *server) Active() int {
 	if s.team != nil {
 		return int(s.active.Load()) + s.team.Active()

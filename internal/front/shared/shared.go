@@ -23,6 +23,8 @@ const notice = 2 * time.Second
 
 // A Door serves a team.
 type Door struct {
+	Address string // at which it listens
+
 	app      *app.App
 	models   http.Handler
 	web      *http.Server
@@ -41,9 +43,9 @@ func Open(a *app.App, models http.Handler, web *http.Server) (*Door, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening at shared.listen: %w", err)
 	}
-	d := &Door{app: a, models: models, web: web}
+	d := &Door{Address: listener.Addr().String(), app: a, models: models, web: web}
 	web.Handler = d
-	a.Log.Info("serving the team", "address", listener.Addr())
+	a.Log.Info("serving the team", "address", d.Address)
 	go func() {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			a.Log.Error("serving the team", "error", err)
