@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -32,22 +31,18 @@ func (p *program) advisorCommand() *cobra.Command {
 	}), p.jsonFlag(&cobra.Command{
 		Use:   "notes",
 		Short: "Show its latest notes on work in this folder",
-		RunE:  p.withLocal(p.advisorNotes),
+		RunE:  p.inFolder(p.advisorNotes),
 	}), p.jsonFlag(&cobra.Command{
 		Use:   "ask [QUESTION]",
 		Short: "Get a second opinion on the latest conversation in this folder",
 		Args:  cobra.ArbitraryArgs,
-		RunE:  p.withLocal(p.askAdvisor),
+		RunE:  p.inFolder(p.askAdvisor),
 	}))
 	return cmd
 }
 
-func (p *program) advisorNotes(cmd *cobra.Command, _ []string, l *app.Local) error {
+func (p *program) advisorNotes(cmd *cobra.Command, _ []string, l *app.Local, folder string) error {
 	const most = 50
-	folder, err := os.Getwd()
-	if err != nil {
-		return err
-	}
 	notes, err := l.AdvisorNotes(cmd.Context(), "", folder, most)
 	if err != nil {
 		return err
@@ -61,11 +56,7 @@ func (p *program) advisorNotes(cmd *cobra.Command, _ []string, l *app.Local) err
 	})
 }
 
-func (p *program) askAdvisor(cmd *cobra.Command, args []string, l *app.Local) error {
-	folder, err := os.Getwd()
-	if err != nil {
-		return err
-	}
+func (p *program) askAdvisor(cmd *cobra.Command, args []string, l *app.Local, folder string) error {
 	j, err := l.AskAdvisor(cmd.Context(), advisor.Subject{Folder: folder, Question: strings.Join(args, " ")})
 	if err == nil {
 		j, err = p.followToEnd(cmd.Context(), l, j, true)

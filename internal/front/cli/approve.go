@@ -19,7 +19,7 @@ func (p *program) approveCommand() *cobra.Command {
 		RunE: p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) (err error) {
 			approvals := make([]conversation.Approval, 1)
 			if len(args) > 0 {
-				approvals[0], err = l.Approve(cmd.Context(), strings.ToLower(strings.TrimSpace(args[0])))
+				approvals[0], err = l.Approve(cmd.Context(), idOf(args[0]))
 			} else {
 				approvals, err = l.Approvals(cmd.Context())
 			}

@@ -65,7 +65,7 @@ func (p *program) takeBackCommand(cmd *cobra.Command, t *takingBack) *cobra.Comm
 	cmd.RunE = p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) error {
 		return p.takeBack(cmd.Context(), l, t, args)
 	})
-	cmd.Flags().BoolVarP(&t.yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &t.yes)
 	cmd.Flags().BoolVar(&t.preview, "preview", false, "only show what would change")
 	if t.force != "" {
 		cmd.Flags().BoolVar(&t.options.Force, "force", false, t.force)
@@ -101,7 +101,8 @@ func (p *program) takeBack(ctx context.Context, l *app.Local, t *takingBack, arg
 	}
 	previewed := !t.yes && len(plan.Changes) > 0
 	if previewed {
-		if err := p.confirmPlan(l, write); err != nil {
+		write(p.stderr)
+		if err := p.agreed(false, askTakeBack); err != nil {
 			return err
 		}
 	}
@@ -118,18 +119,6 @@ func (p *program) takeBack(ctx context.Context, l *app.Local, t *takingBack, arg
 			fmt.Fprintf(w, "To take this back: outrigger checkpoint restore %s\n", plan.Saved)
 		}
 	}))
-}
-
-func (p *program) confirmPlan(l *app.Local, write func(io.Writer)) error {
-	settings, err := l.Settings()
-	if err != nil {
-		return err
-	}
-	write(p.stderr)
-	if p.dialogue(settings).yesOrNo(askTakeBack) != answerYes {
-		return errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
-	}
-	return nil
 }
 
 func describeCheckpoint(c checkpoint.Checkpoint) string {

@@ -12,10 +12,6 @@ import (
 const checkpointTime = "Jan 2 15:04:05"
 
 func writeCheckpoints(w io.Writer, found []checkpoint.Checkpoint) {
-	if len(found) == 0 {
-		fmt.Fprintln(w, "There are no checkpoints here. One is made before an agent changes anything, or by `outrigger checkpoint create`.")
-		return
-	}
 	rows := [][]string{{"ID", "TIME", "CAUSE", "LABEL"}}
 	for _, c := range found {
 		cause := []string{string(c.Cause)}
@@ -30,7 +26,7 @@ func writeCheckpoints(w io.Writer, found []checkpoint.Checkpoint) {
 		}
 		rows = append(rows, []string{c.ID, c.Time.Format(checkpointTime), strings.Join(cause, ", "), c.Label})
 	}
-	table(w, rows)
+	tableOr(w, rows, "There are no checkpoints here. One is made before an agent changes anything, or by `outrigger checkpoint create`.")
 }
 
 func writeChanges(w io.Writer, changes []checkpoint.Change) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 
@@ -13,8 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/secret"
 	"outrigger/internal/front/manage"
 	"outrigger/internal/gateway/provider"
+	"outrigger/internal/workspace/relay"
 )
 
 func (p *program) configCommand() *cobra.Command {
@@ -69,7 +72,7 @@ func (p *program) configGet(_ *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	value := withoutSecrets(settings.Get(path...))
+	value := withoutSecrets(settings, path)
 	var text string
 	switch v := value.(type) {
 	case nil:
@@ -93,15 +96,34 @@ func (p *program) configGet(_ *cobra.Command, args []string) (err error) {
 	})
 }
 
-// withoutSecrets hides keys written into addresses, as settings get pasted into
-// bug reports and read by agents.
-func withoutSecrets(value any) any {
+// withoutSecrets returns a setting with no key that is written into an address, a command or a
+// server's variables, as settings get pasted into bug reports and read by agents.
+func withoutSecrets(s *config.Settings, path []string) any {
+	shown, references := *s, []string{}
+	shown.Servers = maps.Clone(s.Servers)
+	for name, server := range s.Servers {
+		var concealed map[string]string
+		shown.Servers[name], concealed = relay.Conceal(server)
+		for key := range concealed {
+			references = append(references, "${secret:"+key+"}", provider.Redacted)
+		}
+	}
+	return mapTexts(shown.Get(path...), func(text string) string {
+		return secret.Redact(provider.ScrubURLs(strings.NewReplacer(references...).Replace(text)), provider.Redacted)
+	})
+}
+
+func mapTexts(value any, change func(string) string) any {
 	switch v := value.(type) {
 	case string:
-		return provider.ScrubURLs(v)
+		return change(v)
+	case []any:
+		for i := range v {
+			v[i] = mapTexts(v[i], change)
+		}
 	case map[string]any:
 		for key := range v {
-			v[key] = withoutSecrets(v[key])
+			v[key] = mapTexts(v[key], change)
 		}
 	}
 	return value
@@ -119,7 +141,7 @@ func (p *program) configSet(cmd *cobra.Command, args []string) error {
 	if err := p.changeSettings(cmd.Context(), func(d *config.Document) error { return d.Set(value, path...) }); err != nil {
 		return err
 	}
-	if path[0] == "listen" {
+	if key := strings.Join(path, "."); key == "listen" || key == "shared.listen" {
 		p.notef("A running server keeps its address until `outrigger stop`.")
 	}
 	return nil

@@ -59,7 +59,7 @@ func (p *program) connectCommand() *cobra.Command {
 	}
 	modelFlags(cmd, &f.choice, &f.ownLogin)
 	cmd.Flags().BoolVar(&f.print, "print", false, "change nothing, and print what could be set by hand")
-	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &f.yes)
 	return p.jsonFlag(cmd)
 }
 
@@ -99,8 +99,8 @@ func (p *program) connect(ctx context.Context, h host.Host, f connectFlags, args
 		return errors.New("`go run` does not keep this program, and without it the host would refuse every tool call: " +
 			"run `go install ./cmd/outrigger`, and connect with that")
 	}
-	if !f.yes && p.dialogue(config.Default()).yesOrNo(askConnect, h.Title) != answerYes {
-		return errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
+	if err := p.agreed(f.yes, askConnect, h.Title); err != nil {
+		return err
 	}
 	plan.After.Program, plan.After.Again = request.Self, f.command(h, args)
 	if err := plan.Apply(request.Token); err != nil {
@@ -116,12 +116,12 @@ func (p *program) connect(ctx context.Context, h host.Host, f connectFlags, args
 	}
 	p.notef("%s is connected. `outrigger disconnect %s` undoes it.", h.Title, h.Command)
 	for _, note := range c.Notes {
-		p.notef("%s", note)
+		p.tell(note)
 	}
 	return nil
 }
 
-var askConnect = phrase{"Connect %s?", "要连接 %s 吗？"}
+var askConnect = phrase{"Connect %s? [y/N]", "要连接 %s 吗？[y/N]"}
 
 func builtByGoRun(program string) bool { return strings.Contains(program, "go-build") }
 

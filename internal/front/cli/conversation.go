@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,9 +19,6 @@ func (p *program) conversationCommand() *cobra.Command {
 		p.conversationShowCommand(), p.conversationResumeCommand(), p.conversationStopCommand(), p.conversationDeleteCommand())
 	return cmd
 }
-
-// idOf reads an id as people paste it.
-func idOf(arg string) string { return strings.ToLower(strings.TrimSpace(arg)) }
 
 func (p *program) conversationListCommand(use, short string) *cobra.Command {
 	var f run.Filter
@@ -46,12 +42,9 @@ func (p *program) conversationListCommand(use, short string) *cobra.Command {
 					if c.Activity == run.Waiting {
 						state = "waits for you"
 					}
-					rows = append(rows, []string{c.ID, c.Updated.Local().Format("Jan 2 15:04"), c.Engine, state, c.Folder, c.Title})
+					rows = append(rows, []string{c.ID, when(c.Updated), c.Engine, state, c.Folder, c.Title})
 				}
-				if len(all) == 0 {
-					rows = [][]string{{"There are no conversations: `outrigger run TASK` begins one."}}
-				}
-				table(w, rows)
+				tableOr(w, rows, "There are no conversations: `outrigger run TASK` begins one.")
 			})
 		}),
 	}

@@ -86,7 +86,7 @@ func (p *program) followCouncil(ctx context.Context, l *app.Local, id string) er
 	waiting, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	p.notef("%s is sitting.", id)
-	_, err := l.FollowJob(waiting, id, func(line string) { p.notef("%s", line) })
+	_, err := l.FollowJob(waiting, id, p.tell)
 	if waiting.Err() != nil {
 		stop() // a second one ends this process
 		_, err = l.CancelCouncil(ctx, ".", id)
@@ -132,12 +132,9 @@ func (p *program) councilListCommand(use, short string) *cobra.Command {
 			return p.print(all, func(w io.Writer) {
 				rows := [][]string{{"ID", "STARTED", "OBJECTIVE", "STATE"}}
 				for _, c := range all {
-					rows = append(rows, []string{c.ID, c.Events[0].At.Local().Format("Jan 2 15:04"), c.Title(), c.Standing()})
+					rows = append(rows, []string{c.ID, when(c.Events[0].At), c.Title(), c.Standing()})
 				}
-				if len(all) == 0 {
-					rows = [][]string{{"No council has sat here: `outrigger council review` starts one."}}
-				}
-				table(w, rows)
+				tableOr(w, rows, "No council has sat here: `outrigger council review` starts one.")
 			})
 		}),
 	})

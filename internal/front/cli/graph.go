@@ -2,10 +2,8 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
@@ -92,9 +90,10 @@ func (p *program) question(use, short string, args cobra.PositionalArgs, flags s
 		case q.Kind == "affected" && (diff == "") == (len(args) == 0):
 			return usagef("name symbols or files, or else give a diff, as in `git diff HEAD | outrigger graph affected --diff -`")
 		case diff != "":
-			if q.Diff, err = p.readDiff(diff); err != nil {
-				return err
+			if q.Diff, err = p.readText(diff, 64<<20); err != nil {
+				return fmt.Errorf("reading the diff: %w", err)
 			}
+			q.Diff += "\n" // an empty diff is still one
 		}
 		g, err := l.Graph(cmd.Context(), folder, index.Options{Progress: p.progressBar()})
 		if err != nil {
@@ -106,24 +105,6 @@ func (p *program) question(use, short string, args cobra.PositionalArgs, flags s
 		}
 		return p.print(answer, func(w io.Writer) { writeCode(w, answer.String()) })
 	})
-}
-
-func (p *program) readDiff(name string) (string, error) {
-	const longest = 64 << 20
-	from := p.stdin
-	if name != "-" {
-		f, err := os.Open(name)
-		if err != nil {
-			return "", err
-		}
-		defer f.Close() //nolint:errcheck // it is only read
-		from = f
-	}
-	text, err := io.ReadAll(io.LimitReader(from, longest+1))
-	if len(text) > longest {
-		return "", errors.New("the diff is longer than 64 MiB: name the files instead")
-	}
-	return string(text) + "\n", err // an empty diff is still one
 }
 
 // writeCode writes lines as [plain] text, but for their tabs.

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,17 +19,6 @@ func (p *program) guardCommands() []*cobra.Command {
 	return []*cobra.Command{cmd, p.planCommand(), p.trustCommand()}
 }
 
-// inFolder is withLocal for a command about the folder that it is run in.
-func (p *program) inFolder(run func(cmd *cobra.Command, args []string, l *app.Local, folder string) error) func(*cobra.Command, []string) error {
-	return p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) error {
-		folder, err := os.Getwd()
-		if err != nil {
-			return err
-		}
-		return run(cmd, args, l, folder)
-	})
-}
-
 func (p *program) guardCheckCommand() *cobra.Command {
 	var powerShell bool
 	cmd := p.jsonFlag(&cobra.Command{
@@ -45,14 +33,10 @@ func (p *program) guardCheckCommand() *cobra.Command {
 			case len(args) > 1:
 				command = cmdhook.Line(args...)
 			}
-			if command == "-" {
-				input, err := io.ReadAll(io.LimitReader(p.stdin, 2*shell.Longest))
-				if err != nil {
-					return err
-				}
-				command = strings.ReplaceAll(strings.TrimPrefix(string(input), "\uFEFF"), "\r\n", "\n")
-			}
-			if strings.TrimSpace(command) == "" {
+			command, err := p.words([]string{command}, 2*shell.Longest)
+			if err != nil {
+				return err
+			} else if strings.TrimSpace(command) == "" {
 				return usagef("the command is empty: give one, in quotes")
 			}
 			j, err := l.CheckCommand(folder, command, powerShell)

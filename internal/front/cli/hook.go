@@ -37,7 +37,7 @@ func (p *program) hookCommand() *cobra.Command {
 				return err
 			}
 			if err := p.hook(cmd.Context(), h, serve, run); err != nil {
-				p.notef("%s", hook.Failure("hook", err, true).Reason)
+				p.tell(hook.Failure("hook", err, true).Reason)
 				return exitCode(2)
 			}
 			return nil

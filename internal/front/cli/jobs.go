@@ -29,12 +29,9 @@ func (p *program) jobsListCommand(use, short string) *cobra.Command {
 			return p.print(jobs, func(w io.Writer) {
 				rows := [][]string{{"ID", "STARTED", "STATE", "TITLE"}}
 				for _, j := range jobs {
-					rows = append(rows, []string{j.ID, j.Started.Local().Format("Jan 2 15:04"), string(j.State), j.Title})
+					rows = append(rows, []string{j.ID, when(j.Started), string(j.State), j.Title})
 				}
-				if len(jobs) == 0 {
-					rows = [][]string{{"There are no jobs."}}
-				}
-				table(w, rows)
+				tableOr(w, rows, "There are no jobs.")
 			})
 		}),
 	}
@@ -50,7 +47,7 @@ func (p *program) jobsOutputCommand() *cobra.Command {
 		RunE: p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) (err error) {
 			var out job.Output
 			if follow {
-				out.Job, err = l.FollowJob(cmd.Context(), idOf(args[0]), func(line string) { p.notef("%s", line) })
+				out.Job, err = l.FollowJob(cmd.Context(), idOf(args[0]), p.tell)
 			} else {
 				out, err = l.ReadJob(cmd.Context(), job.Cursor{ID: idOf(args[0])})
 			}

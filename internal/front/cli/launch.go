@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -79,11 +78,10 @@ func (p *program) hostRequest(ctx context.Context, h host.Host, choice app.Choic
 	if ownLogin && choice != (app.Choice{}) {
 		return r, usagef("--own-login leaves the models alone, so it cannot be given with one")
 	}
-	var errs [4]error
+	var errs [3]error
 	r.Home, errs[0] = config.Home()
-	r.Home, errs[1] = filepath.Abs(r.Home)
-	r.UserHome, errs[2] = os.UserHomeDir()
-	r.Self, errs[3] = os.Executable()
+	r.UserHome, errs[1] = os.UserHomeDir()
+	r.Self, errs[2] = os.Executable()
 	r.Dir = host.LaunchDir(r.Home)
 	if err := errors.Join(errs[:]...); err != nil || ownLogin {
 		return r, err

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,17 @@ func (p *program) withLocal(run func(*cobra.Command, []string, *app.Local) error
 		}
 		return errors.Join(run(cmd, args, l), l.Close())
 	}
+}
+
+// inFolder is withLocal for a command about the folder that it is run in.
+func (p *program) inFolder(run func(cmd *cobra.Command, args []string, l *app.Local, folder string) error) func(*cobra.Command, []string) error {
+	return p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) error {
+		folder, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		return run(cmd, args, l, folder)
+	})
 }
 
 // openToAgents starts no server: without one, the host is not using our models.

@@ -98,13 +98,9 @@ func (c projectCall) testServer() error {
 
 var askSecret = phrase{"The value of %s:", "%s 的值："}
 
-func (c projectCall) storeSecret() error {
-	settings, err := c.local.Settings()
-	if err != nil {
-		return err
-	}
+func (c projectCall) storeSecret() (err error) {
 	var value string
-	if d := c.dialogue(settings); d.replies != nil {
+	if d := c.askUser(); d.replies != nil {
 		value, err = d.hidden(askSecret, c.args[1])
 	} else {
 		value, err = c.readText("-", 1<<20)

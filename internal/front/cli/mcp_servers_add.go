@@ -16,20 +16,6 @@ import (
 	"outrigger/internal/workspace/tree"
 )
 
-var askToGoOn = phrase{"Go on? [y/N]", "要继续吗？[y/N]"}
-
-// asking gives --yes to a command, and returns the function by which it asks.
-func asking(cmd *cobra.Command) func(projectCall) error {
-	yes := cmd.Flags().BoolP("yes", "y", false, "go on without asking")
-	return func(c projectCall) error {
-		settings, err := c.local.Settings()
-		if err == nil && !*yes && c.dialogue(settings).yesOrNo(askToGoOn) != answerYes {
-			err = errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
-		}
-		return err
-	}
-}
-
 func (p *program) serverAdd() *cobra.Command {
 	var env, headers []string
 	var inProject, sse bool
@@ -65,8 +51,7 @@ func (c projectCall) addServer(name string, s config.Server) error {
 }
 
 func (p *program) serverImport() *cobra.Command {
-	var agree func(projectCall) error
-	var local bool
+	var local, yes bool
 	cmd := p.projectCommand("import [FILE...]", "Copy the servers of Claude Code, Codex, OpenCode and dsh, or those in files", cobra.ArbitraryArgs, func(c projectCall) error {
 		found, unread := c.local.Importable(c.args...)
 		here, _ := tree.Root(".") // outside a project, none is for this one
@@ -84,7 +69,7 @@ func (p *program) serverImport() *cobra.Command {
 		for _, f := range found {
 			c.notef("%s, from %s: %s", f.Name, f.File, f.Shown())
 		}
-		if err := agree(c); err != nil {
+		if err := c.agreed(yes, askToGoOn); err != nil {
 			return errors.Join(unread, err)
 		}
 		for _, f := range found {
@@ -97,7 +82,7 @@ func (p *program) serverImport() *cobra.Command {
 		c.notef("The files are unchanged. Take the servers out of them, or those hosts will have each twice.")
 		return errors.Join(c.say(names, nil, "Imported: "+strings.Join(names, ", ")), unread)
 	})
-	agree = asking(cmd)
+	yesFlag(cmd, &yes)
 	cmd.Flags().BoolVar(&local, "local", false, "also those that Claude Code has for this project alone")
 	return cmd
 }
@@ -112,7 +97,7 @@ func searching[T any](p *program, short string, find func(projectCall, market.Qu
 			return err
 		}
 		if page.Stale != "" {
-			c.notef("%s", page.Stale)
+			c.tell(page.Stale)
 		}
 		if page.Next != "" {
 			c.notef("For more, add --after %q.", page.Next)
@@ -140,7 +125,7 @@ func (p *program) serverSearch() *cobra.Command {
 }
 
 func (p *program) serverInstall() *cobra.Command {
-	var agree func(projectCall) error
+	var yes bool
 	cmd := p.projectCommand("install ID [NAME]", "Add a server from the registry, after showing what it runs", cobra.RangeArgs(1, 2), func(c projectCall) error {
 		o, err := c.local.RegistryOffer(c.ctx, c.args[0])
 		if err != nil {
@@ -149,11 +134,11 @@ func (p *program) serverInstall() *cobra.Command {
 			o.Name = c.args[1]
 		}
 		c.notef("%s %s is someone else's, and the registry does not vet it. It runs as:\n  %s", plain(o.ID), plain(o.Version), relay.Server{Server: o.Server}.Whole())
-		if err := agree(c); err != nil {
+		if err := c.agreed(yes, askToGoOn); err != nil {
 			return err
 		}
 		return c.addServer(o.Name, o.Server)
 	})
-	agree = asking(cmd)
+	yesFlag(cmd, &yes)
 	return cmd
 }

@@ -30,10 +30,8 @@ func (p *program) makeCommand(product config.Product, use, short string) *cobra.
 	var paths []string
 	r := media.Request{Product: product}
 	cmd := p.projectCommand(use, short, cobra.MinimumNArgs(1), func(c projectCall) (err error) {
-		if r.Prompt = strings.Join(c.args, " "); r.Prompt == "-" {
-			if r.Prompt, err = c.readText("-", 1<<20); err != nil {
-				return err
-			}
+		if r.Prompt, err = c.words(c.args, 1<<20); err != nil {
+			return err
 		}
 		j, err := c.local.MakeMedia(c.ctx, app.MediaOrder{Request: r, Folder: c.folder, Paths: paths})
 		if err != nil {
@@ -60,7 +58,7 @@ func (p *program) makeCommand(product config.Product, use, short string) *cobra.
 }
 
 func (c projectCall) awaitMedia(id string) error {
-	j, err := c.local.FollowJob(c.ctx, id, func(line string) { c.notef("%s", line) })
+	j, err := c.local.FollowJob(c.ctx, id, c.tell)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the job %s goes on, and `outrigger jobs output %[1]s` shows it: %w", id, err)

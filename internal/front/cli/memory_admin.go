@@ -78,7 +78,7 @@ func (p *program) memoryConsolidate() *cobra.Command {
 			}
 			j, err := l.Consolidate(cmd.Context(), folder)
 			if err == nil {
-				j, err = l.FollowJob(cmd.Context(), j.ID, func(line string) { p.notef("%s", line) })
+				j, err = l.FollowJob(cmd.Context(), j.ID, p.tell)
 			}
 			if err != nil {
 				return err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +40,7 @@ func (p *program) memoryDelete() *cobra.Command {
 			return p.printErased(1, err)
 		}),
 	})
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &yes)
 	return cmd
 }
 
@@ -56,7 +55,7 @@ func (p *program) memoryForget() *cobra.Command {
 			return p.reading(args[0], func(from io.Reader) error {
 				text, err := io.ReadAll(io.LimitReader(from, memory.LongestText+1))
 				if err == nil {
-					_, err = project.Forget(ctx, string(text), strings.ToLower(strings.TrimSpace(hash)))
+					_, err = project.Forget(ctx, string(text), idOf(hash))
 				}
 				return p.printErased(1, err)
 			})
@@ -64,19 +63,6 @@ func (p *program) memoryForget() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&hash, "sha256", "", "the `hash` of those bytes")
 	return cmd
-}
-
-// reading opens a file, or for - standard input.
-func (p *program) reading(file string, read func(io.Reader) error) error {
-	if file == "-" {
-		return read(p.stdin)
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return err
-	}
-	defer f.Close() //nolint:errcheck // nothing was written
-	return read(f)
 }
 
 func (p *program) memoryPurge() *cobra.Command {
@@ -99,7 +85,7 @@ func (p *program) memoryPurge() *cobra.Command {
 		}),
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "erase every memory of this project, and what was observed")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &yes)
 	return cmd
 }
 

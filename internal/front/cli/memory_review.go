@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"outrigger/internal/app"
 	"outrigger/internal/base/config"
@@ -23,30 +21,6 @@ var (
 	askWording    = phrase{"Your wording, which approves it:", "请输入新的表述（输入后即批准）："}
 	askApproveAll = phrase{"Let agents recall all of these? [y/n]", "让智能体回忆以上全部内容吗？[y/n]"}
 )
-
-// agreed asks a question, unless --yes has answered it.
-func (p *program) agreed(yes bool, question phrase, args ...any) error {
-	if yes {
-		return nil
-	}
-	d, err := p.askUser()
-	if err == nil && d.yesOrNo(question, args...) != answerYes {
-		return errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
-	}
-	return err
-}
-
-func (p *program) askUser() (*dialogue, error) {
-	home, err := config.Home()
-	if err != nil {
-		return nil, err
-	}
-	settings, err := config.Load(home)
-	if err != nil {
-		return nil, err
-	}
-	return p.dialogue(settings), nil
-}
 
 // revisionFlags gives a command the flags that fill in a revision.
 func revisionFlags(cmd *cobra.Command, rev *memory.Revision) {
@@ -63,21 +37,12 @@ func revisionFlags(cmd *cobra.Command, rev *memory.Revision) {
 	})
 }
 
-// memoryText joins some arguments, of which a lone - stands for standard input.
-func (p *program) memoryText(args []string) (string, error) {
-	if len(args) != 1 || args[0] != "-" {
-		return strings.Join(args, " "), nil
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(p.stdin, unicode.BOMOverride(transform.Nop)), 1<<20))
-	return string(text), err
-}
-
 func (p *program) memoryAdd() *cobra.Command {
 	var rev memory.Revision
 	cmd := p.jsonFlag(&cobra.Command{
 		Use: "add TEXT", Short: "Save a memory of your own, already approved; - reads it from standard input", Args: cobra.MinimumNArgs(1),
 		RunE: p.withLocal(func(cmd *cobra.Command, args []string, l *app.Local) error {
-			text, err := p.memoryText(args)
+			text, err := p.words(args, 1<<20)
 			if err != nil {
 				return err
 			}
@@ -99,7 +64,7 @@ func (p *program) memoryEdit() *cobra.Command {
 	cmd := p.jsonFlag(&cobra.Command{
 		Use: "edit ID [TEXT]", Short: "Change a memory's words, topic, pin or expiry", Args: cobra.MinimumNArgs(1),
 		RunE: p.withMemory(nil, func(ctx context.Context, args []string, project *memory.Project) error {
-			text, err := p.memoryText(args[1:])
+			text, err := p.words(args[1:], 1<<20)
 			if err != nil {
 				return err
 			} else if len(args) > 1 {
@@ -144,7 +109,7 @@ func (p *program) memoryVerdict(name string, state memory.State, short string) *
 		}),
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "take every draft")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &yes)
 	return cmd
 }
 
@@ -152,11 +117,11 @@ func (p *program) memoryReview() *cobra.Command {
 	return p.jsonFlag(&cobra.Command{
 		Use: "review", Short: "Go through the drafts, one key each; without a terminal, list them",
 		RunE: p.withMemory([]memory.Record{}, func(ctx context.Context, _ []string, project *memory.Project) error {
-			drafts, listErr := project.List(ctx, memory.Draft, -1)
-			d, err := p.askUser()
-			if err = errors.Join(err, listErr); err != nil {
+			drafts, err := project.List(ctx, memory.Draft, -1)
+			if err != nil {
 				return err
 			}
+			d := p.askUser()
 			if slices.Reverse(drafts); len(drafts) == 0 {
 				p.notef("No draft waits.")
 			}

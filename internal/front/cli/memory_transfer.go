@@ -62,7 +62,7 @@ func (p *program) memoryImport() *cobra.Command {
 		}),
 	})
 	cmd.Flags().BoolVar(&drafts, "drafts", false, "bring the approved ones in as drafts")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &yes)
 	return cmd
 }
 
@@ -104,7 +104,7 @@ func (p *program) memoryRestore() *cobra.Command {
 			})
 		}),
 	})
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &yes)
 	return cmd
 }
 

@@ -42,12 +42,17 @@ func (p *program) print(data any, text func(w io.Writer)) error {
 	return w.Flush()
 }
 
-// notef writes progress, advice or an error to standard error, and ends the line.
-func (p *program) notef(format string, args ...any) {
-	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+// tell writes progress, advice or an error to standard error, and ends the line.
+func (p *program) tell(text string) {
+	for line := range strings.SplitSeq(text, "\n") {
 		fmt.Fprintln(p.stderr, plain(line))
 	}
 }
+
+func (p *program) notef(format string, args ...any) { p.tell(fmt.Sprintf(format, args...)) }
+
+// when is a time in a list.
+func when(t time.Time) string { return t.Local().Format("Jan 2 15:04") }
 
 // plain makes someone else's text safe to show on one line of a terminal.
 func plain(text string) string {
@@ -98,6 +103,14 @@ func table(w io.Writer, rows [][]string) {
 		}
 		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
 	}
+}
+
+// tableOr writes a table with a heading, or a sentence if it has no other row.
+func tableOr(w io.Writer, rows [][]string, none string) {
+	if len(rows) == 1 {
+		rows = [][]string{{none}}
+	}
+	table(w, rows)
 }
 
 // columns returns how wide text is in a terminal, where Chinese takes two.

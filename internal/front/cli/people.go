@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +19,7 @@ func (p *program) peopleCommand() *cobra.Command {
 	cmd.AddCommand(p.peopleListCommand("list", "Show each person's budget and use this month"), p.peopleAddCommand(), &cobra.Command{
 		Use: "revoke NAME", Short: "Remove a person, whose token then stops working", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.editPeople(cmd, func(d *config.Document) error {
+			return p.changeSettings(cmd.Context(), func(d *config.Document) error {
 				if !d.Has("people", idOf(args[0])) {
 					return fmt.Errorf("nobody has the name %q: `outrigger people` lists them", args[0])
 				}
@@ -26,17 +28,6 @@ func (p *program) peopleCommand() *cobra.Command {
 		},
 	})
 	return cmd
-}
-
-func (p *program) editPeople(cmd *cobra.Command, change func(*config.Document) error) error {
-	home, err := config.Home()
-	if err != nil {
-		return err
-	} else if err := config.Edit(home, change); err != nil {
-		return err
-	}
-	_, err = p.running(cmd.Context()) // which has a running server apply it now
-	return err
 }
 
 func (p *program) peopleAddCommand() *cobra.Command {
@@ -49,7 +40,7 @@ func (p *program) peopleAddCommand() *cobra.Command {
 			if !config.ValidPerson(name) {
 				return usagef("a name has up to 40 letters, digits, dots, - and _")
 			}
-			err := p.editPeople(cmd, func(d *config.Document) error {
+			err := p.changeSettings(cmd.Context(), func(d *config.Document) error {
 				if d.Has("people", name) && !replace {
 					return fmt.Errorf("%s has a token already: pass --replace for a new one", name)
 				}
@@ -85,6 +76,13 @@ func (p *program) peopleListCommand(use, short string) *cobra.Command {
 			if err := p.ask(cmd.Context(), admin.OpStatus, nil, &status); err != nil {
 				return err
 			}
+			if _, settings, err := loadSettings(); err == nil { // or else the server has said what is wrong
+				for _, name := range slices.Sorted(maps.Keys(settings.People)) {
+					if settings.People[name].Metrics {
+						p.notef("%s has a token that reads only /metrics.", name)
+					}
+				}
+			}
 			of := func(spent float64, most *float64) string {
 				if most == nil {
 					return fmt.Sprintf("$%.2f", spent)
@@ -96,7 +94,7 @@ func (p *program) peopleListCommand(use, short string) *cobra.Command {
 				for _, u := range status.Routing.People {
 					rows = append(rows, []string{u.Name, fmt.Sprint(u.Requests), fmt.Sprint(u.Tokens), of(u.Today, u.Daily), of(u.Month, u.Monthly)})
 				}
-				table(w, rows)
+				tableOr(w, rows, "Nobody may use the models: `outrigger people add NAME` gives out a token.")
 			})
 		},
 	})

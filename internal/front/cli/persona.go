@@ -43,7 +43,7 @@ func (p *program) printPersonas(all []persona.Persona, err error) error {
 		r := row{one.Name, one.Description, one.Source, cmp.Or(one.Reach, "write"), cmp.Or(one.DefaultIsolation, "none"), required(one.Inputs), required(one.Outputs), ""}
 		if one.Problem != nil {
 			r.Reach, r.Isolation, r.Problem = "", "", one.Problem.Error()
-			p.notef("%s", r.Problem)
+			p.tell(r.Problem)
 		}
 		rows, cells = append(rows, r), append(cells, []string{r.Name, cmp.Or(r.Reach, "(broken)"), r.Isolation, r.Source, r.Description})
 	}

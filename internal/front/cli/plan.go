@@ -48,10 +48,6 @@ func (p *program) planCommand() *cobra.Command {
 }
 
 func printPlans(w io.Writer, plans []conversation.Plan) {
-	if len(plans) == 0 {
-		fmt.Fprintln(w, "No conversation is in plan mode.")
-		return
-	}
 	rows := [][]string{{"ID", "CONVERSATION", "HOST", "FOLDER", "STATE"}}
 	for _, plan := range plans {
 		state := "planning"
@@ -62,5 +58,5 @@ func printPlans(w io.Writer, plans []conversation.Plan) {
 		}
 		rows = append(rows, []string{plan.ID(), plan.Conversation, plan.Host, plan.Folder, state})
 	}
-	table(w, rows)
+	tableOr(w, rows, "No conversation is in plan mode.")
 }

@@ -14,7 +14,7 @@ import (
 
 func (p *program) pluginCommand() *cobra.Command {
 	var profile string
-	var agree func(projectCall) error
+	var yes bool
 	show := p.projectCommand("show PACKAGE", "Download and scan a plugin, and show what it would run", cobra.ExactArgs(1), func(c projectCall) error {
 		preview, err := c.local.PreviewPlugin(c.ctx, c.args[0], profile)
 		if err != nil {
@@ -28,13 +28,13 @@ func (p *program) pluginCommand() *cobra.Command {
 			return err
 		}
 		if writePreview(c.stderr, preview); len(preview.Obstacles) == 0 {
-			if err := agree(c); err != nil {
+			if err := c.agreed(yes, askToGoOn); err != nil {
 				return err
 			}
 		}
 		return c.say(preview, c.local.InstallPlugin(c.ctx, preview), "Installed "+preview.Name+". Restart dsh if it is running.")
 	})
-	agree = asking(install)
+	yesFlag(install, &yes)
 	for _, cmd := range []*cobra.Command{show, install} {
 		cmd.Flags().StringVar(&profile, "profile", "web", "one of dsh's profiles")
 	}

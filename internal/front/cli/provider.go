@@ -26,7 +26,7 @@ func (p *program) providerCommand() *cobra.Command {
 // knownProvider returns a name as typed in its canonical form, if there is such a
 // provider.
 func knownProvider(s *config.Settings, typed string) (string, error) {
-	name := strings.ToLower(strings.TrimSpace(typed))
+	name := idOf(typed)
 	if !slices.Contains(provider.Names(s), name) {
 		return "", usageError{provider.Unknown(s, name)}
 	}
@@ -197,7 +197,7 @@ func (p *program) runTrials(ctx context.Context, names []string, model string) (
 	}
 	for _, name := range names {
 		var checks []admin.Check
-		if err := p.ask(ctx, admin.OpTrial, admin.Trial{Provider: strings.ToLower(strings.TrimSpace(name)), Model: model}, &checks); err != nil {
+		if err := p.ask(ctx, admin.OpTrial, admin.Trial{Provider: idOf(name), Model: model}, &checks); err != nil {
 			return nil, err
 		}
 		all = append(all, checks...)
@@ -210,7 +210,7 @@ func (p *program) providerRemove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "remove NAME", Short: "Forget a provider's settings and stored keys", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.removeProvider(cmd.Context(), strings.ToLower(strings.TrimSpace(args[0])), keyID, cmd.Flags().Changed("key"))
+			return p.removeProvider(cmd.Context(), idOf(args[0]), keyID, cmd.Flags().Changed("key"))
 		},
 	}
 	cmd.Flags().StringVar(&keyID, "key", "", "remove only the stored key with this `id`, as the list shows it")

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/vault"
@@ -37,7 +34,7 @@ because other programs and the shell's history would see it.`,
   outrigger provider add deepseek --key-command 'op read op://dev/deepseek/key'
   outrigger provider add mine --url http://127.0.0.1:8000/v1 --price free`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.addProvider(cmd.Context(), strings.ToLower(strings.TrimSpace(args[0])), a)
+			return p.addProvider(cmd.Context(), idOf(args[0]), a)
 		},
 	}
 	flags := cmd.Flags()
@@ -103,9 +100,8 @@ func (a addition) readKey(d *dialogue, f finding) (string, error) {
 	case d.replies != nil:
 		text, err = d.hidden(askOptionalKey, f.Title)
 	case a.keyStdin || needed && !a.yes:
-		var data []byte
-		data, err = io.ReadAll(transform.NewReader(io.LimitReader(d.stdin, 64<<10), unicode.BOMOverride(transform.Nop)))
-		text, _, _ = strings.Cut(strings.TrimSpace(string(data)), "\n") // password managers put notes below
+		text, err = d.readText("-", 1<<20)
+		text, _, _ = strings.Cut(strings.TrimSpace(text), "\n") // password managers put notes below
 	case len(f.Keys) == 0 && !f.preset.Local:
 		d.notef("No key was read. If %s needs one, pass --key-stdin, --key-env or --key-command.", f.Title)
 	}

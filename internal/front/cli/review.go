@@ -71,7 +71,7 @@ func (p *program) followToEnd(ctx context.Context, l *app.Local, j job.Job, loud
 	defer stop()
 	ended, err := l.FollowJob(waiting, j.ID, func(line string) {
 		if loud {
-			p.notef("%s", line)
+			p.tell(line)
 		}
 	})
 	if waiting.Err() != nil {

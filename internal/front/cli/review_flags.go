@@ -80,7 +80,7 @@ func (f *reviewFlags) runFlags(cmd *cobra.Command) {
 }
 
 func oneOf(flag string, value *string, choices ...string) error {
-	if *value = strings.ToLower(strings.TrimSpace(*value)); !slices.Contains(choices, *value) {
+	if *value = idOf(*value); !slices.Contains(choices, *value) {
 		return usagef("--%s is one of %s, not %q", flag, strings.Join(choices, ", "), *value)
 	}
 	return nil

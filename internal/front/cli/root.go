@@ -16,9 +16,9 @@ import (
 
 var (
 	sayLaunch = phrase{
-		"Next, in your project's folder, run `outrigger claude`, `outrigger codex` or `outrigger opencode`.\n" +
+		"Next, in your project's folder, run `outrigger dsh`, `outrigger claude`, `outrigger codex` or `outrigger opencode`.\n" +
 			"`outrigger env` connects any other client, and `outrigger console` shows everything in a browser.",
-		"接下来，请在项目目录中运行 `outrigger claude`、`outrigger codex` 或 `outrigger opencode`。\n" +
+		"接下来，请在项目目录中运行 `outrigger dsh`、`outrigger claude`、`outrigger codex` 或 `outrigger opencode`。\n" +
 			"其他客户端请用 `outrigger env` 连接；`outrigger console` 可在浏览器中查看和管理一切。",
 	}
 	saySupply = phrase{
@@ -57,7 +57,7 @@ func (p *program) welcome(ctx context.Context, yes bool) error {
 		}
 	}
 	if len(status.Providers) == 0 {
-		if err := p.setup(ctx, yes); err != nil {
+		if err := p.runSetup(ctx, setupFlags{yes: yes}); err != nil {
 			return err
 		}
 		p.notef("")
@@ -69,15 +69,11 @@ func (p *program) welcome(ctx context.Context, yes bool) error {
 	if err := p.print(status, func(w io.Writer) { writeStatus(w, status, time.Now()) }); err != nil {
 		return err
 	}
-	_, settings, err := loadSettings() // the set-up may have chosen a language
-	if err != nil {
-		return err
-	}
 	next := sayLaunch
 	if status.Unserved != "" {
 		next = saySupply
 	}
 	p.notef("")
-	p.dialogue(settings).say(next)
+	p.askUser().say(next)
 	return nil
 }

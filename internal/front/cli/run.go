@@ -73,7 +73,7 @@ func (p *program) runCommand() *cobra.Command {
 			}
 			o.Request = cast.Request
 			for _, notice := range cast.Notices {
-				p.notef("%s", notice)
+				p.tell(notice)
 			}
 			return p.turn(cmd.Context(), l, o, func(ctx context.Context, out run.Outcome) []string { return l.Conclude(ctx, cast, out) })
 		}),
@@ -147,7 +147,7 @@ func (p *program) turn(ctx context.Context, l *app.Local, o turnOptions, conclud
 	}
 	if conclude != nil {
 		for _, notice := range conclude(ctx, out) {
-			p.notef("%s", notice)
+			p.tell(notice)
 			out.Notices = append(out.Notices, notice)
 		}
 	}
@@ -159,7 +159,7 @@ func (p *program) turn(ctx context.Context, l *app.Local, o turnOptions, conclud
 			p.writeExact(w, out.Text+"\n")
 		}
 	})
-	p.notef("%s", footer(out))
+	p.tell(footer(out))
 	return cmp.Or(err, out.Err())
 }
 

@@ -183,7 +183,7 @@ func (s *turnScreen) ask(questions []run.Entry) {
 func (s *turnScreen) note(text string) {
 	s.endLine()
 	if text = strings.Trim(strings.TrimSpace(s.held.String())+"\n"+text, "\n"); text != "" {
-		s.notef("%s", text)
+		s.tell(text)
 	}
 	s.held.Reset()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/signal"
@@ -58,20 +59,24 @@ func (p *program) stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			client, err := daemon.Find(cmd.Context(), home)
-			if errors.Is(err, daemon.ErrNotRunning) {
+			if err := stopServer(cmd.Context(), home); errors.Is(err, daemon.ErrNotRunning) {
 				p.notef("The server is not running.")
 				return nil
 			} else if err != nil {
-				return err
-			}
-			if _, err := client.Stop(cmd.Context(), daemon.Stop{}); err != nil {
 				return err
 			}
 			p.notef("Stopped.")
 			return nil
 		},
 	}
+}
+
+func stopServer(ctx context.Context, home string) error {
+	client, err := daemon.Find(ctx, home)
+	if err == nil {
+		_, err = client.Stop(ctx, daemon.Stop{})
+	}
+	return err
 }
 
 func environment() map[string]string {

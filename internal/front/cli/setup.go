@@ -52,11 +52,6 @@ those take --allow, --free-plan, --budget and --advisor.`,
 	return cmd
 }
 
-// setup is the first run.
-func (p *program) setup(ctx context.Context, yes bool) error {
-	return p.runSetup(ctx, setupFlags{yes: yes})
-}
-
 func (p *program) runSetup(ctx context.Context, f setupFlags) error {
 	home, settings, err := loadSettings()
 	if err != nil {

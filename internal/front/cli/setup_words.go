@@ -1,11 +1,7 @@
 package cli
 
-// A phrase is a format in English and in Chinese, taking the same arguments.
-type phrase struct{ en, zh string }
-
 // Everything that the set-up says.
 var (
-	sayYesOrNo = phrase{"Please answer y or n.", "请输入 y 或 n。"}
 	sayWelcome = phrase{
 		"Outrigger finds your coding agent a model, free ones first. It spends no money and shares no code until you say so.",
 		"Outrigger 为你的编程助手寻找模型，优先使用免费模型。未经你同意，它不会花钱，也不会把代码交给用于训练的服务。",

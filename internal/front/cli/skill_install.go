@@ -20,7 +20,7 @@ var askInstallSkills = phrase{"Install these for every agent? [y/n]", "为所有
 type skillFlags struct{ yes, force bool }
 
 func (f *skillFlags) on(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &f.yes)
 	cmd.Flags().BoolVar(&f.force, "force", false, "replace a skill that was edited, or is from elsewhere")
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -63,13 +64,11 @@ func (p *program) toolCallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			input := []byte(strings.Join(args[1:], ""))
-			if string(input) == "-" {
-				if input, err = io.ReadAll(io.LimitReader(p.stdin, longestEvent)); err != nil {
-					return err
-				}
+			input, err := p.words(args[1:], longestEvent)
+			if err != nil {
+				return err
 			}
-			result, err := t.Answer(cmd.Context(), caller, jsontext.Value(strings.TrimPrefix(string(input), "\uFEFF")))
+			result, err := t.Answer(cmd.Context(), caller, jsontext.Value(input))
 			if err != nil {
 				return err
 			}
@@ -129,8 +128,9 @@ func (p *program) mcpCommand() *cobra.Command {
 				mu.Lock()
 				defer mu.Unlock()
 				// It is parsed only if it has changed, since every relayed call comes by here.
-				if text, _ := os.ReadFile(config.Path(l.Home)); parsed == nil || !bytes.Equal(text, parsed) {
-					if fresh, err := config.Load(l.Home); err == nil {
+				text, err := os.ReadFile(config.Path(l.Home))
+				if (err == nil || errors.Is(err, fs.ErrNotExist)) && (parsed == nil || !bytes.Equal(text, parsed)) {
+					if fresh, err := config.Parse(config.Path(l.Home), text); err == nil {
 						settings, parsed = fresh, text
 					}
 				}

@@ -25,10 +25,7 @@ func (p *program) trustCommand() *cobra.Command {
 				for _, f := range folders {
 					rows = append(rows, []string{f.Path, f.Since.Local().Format(time.DateOnly)})
 				}
-				if len(folders) == 0 {
-					rows = [][]string{{"No project is trusted. `outrigger trust` trusts the one that you are in."}}
-				}
-				table(w, rows)
+				tableOr(w, rows, "No project is trusted. `outrigger trust` trusts the one that you are in.")
 			})
 		}),
 	}))

@@ -32,26 +32,20 @@ func (p *program) updateCommand() *cobra.Command {
 				}
 			}
 			u := update.For(home, p.version, settings, offline())
-			confirm := func(question phrase, version string) error {
-				if !yes && p.dialogue(settings).yesOrNo(question, version) != answerYes {
-					return errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
-				}
-				return nil
-			}
 			if rollback {
-				return p.rollBack(cmd, u, confirm)
+				return p.rollBack(cmd, u, yes)
 			}
-			return p.update(cmd, u, check, confirm)
+			return p.update(cmd, u, check, yes)
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "only say what there is")
 	cmd.Flags().BoolVar(&rollback, "rollback", false, "go back to the version before the last update, with its stores")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yesFlag(cmd, &yes)
 	cmd.MarkFlagsMutuallyExclusive("check", "rollback")
 	return p.jsonFlag(cmd)
 }
 
-func (p *program) update(cmd *cobra.Command, u update.Updater, onlyCheck bool, confirm func(phrase, string) error) error {
+func (p *program) update(cmd *cobra.Command, u update.Updater, onlyCheck, yes bool) error {
 	offer, err := u.Check(cmd.Context())
 	if err != nil {
 		return err
@@ -60,7 +54,7 @@ func (p *program) update(cmd *cobra.Command, u update.Updater, onlyCheck bool, c
 	}
 	said, installs := "There is nothing newer than "+p.version+" to install.", offer.Version != "" && !onlyCheck
 	if installs {
-		if err := confirm(askUpdate, offer.Version); err != nil {
+		if err := p.agreed(yes, askUpdate, offer.Version); err != nil {
 			return err
 		} else if err := u.Install(cmd.Context(), offer); err != nil {
 			return err
@@ -73,18 +67,14 @@ func (p *program) update(cmd *cobra.Command, u update.Updater, onlyCheck bool, c
 	return p.print(out, func(w io.Writer) { fmt.Fprintln(w, plain(said)) })
 }
 
-func (p *program) rollBack(cmd *cobra.Command, u update.Updater, confirm func(phrase, string) error) error {
+func (p *program) rollBack(cmd *cobra.Command, u update.Updater, yes bool) error {
 	previous, err := u.Previous()
 	if err != nil {
 		return err
-	} else if err := confirm(askRollback, previous); err != nil {
+	} else if err := p.agreed(yes, askRollback, previous); err != nil {
 		return err
 	}
-	client, err := daemon.Find(cmd.Context(), u.Home)
-	if err == nil {
-		_, err = client.Stop(cmd.Context(), daemon.Stop{})
-	}
-	if err != nil && !errors.Is(err, daemon.ErrNotRunning) {
+	if err := stopServer(cmd.Context(), u.Home); err != nil && !errors.Is(err, daemon.ErrNotRunning) {
 		return err
 	}
 	aside, err := u.Rollback()

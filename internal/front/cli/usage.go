@@ -30,7 +30,7 @@ func (p *program) usageCommand() *cobra.Command {
 		Example: "  outrigger usage --by model --since 7d\n" +
 			"  outrigger usage --by conversation --since today --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			grouping := ledger.Grouping(strings.ToLower(strings.TrimSpace(by)))
+			grouping := ledger.Grouping(idOf(by))
 			if !slices.Contains([]ledger.Grouping{ledger.ByDay, ledger.ByModel, ledger.ByProvider, ledger.ByConversation}, grouping) {
 				return usagef("--by takes day, model, provider or conversation, not %q", by)
 			}
@@ -61,7 +61,7 @@ func (p *program) usageCommand() *cobra.Command {
 
 // firstDay reads --since. A number of days includes today.
 func firstDay(text string, now time.Time) (time.Time, error) {
-	word := strings.ToLower(strings.TrimSpace(text))
+	word := idOf(text)
 	switch word {
 	case "all":
 		return time.Time{}, nil
@@ -107,10 +107,6 @@ func readLedger[T any](ctx context.Context, p *program, read func(*ledger.Ledger
 }
 
 func writeUsage(w io.Writer, by ledger.Grouping, totals []ledger.Total) {
-	if len(totals) == 0 {
-		fmt.Fprintln(w, "No requests in this period.")
-		return
-	}
 	rows := [][]string{{strings.ToUpper(string(by)), "ANSWERED", "FAILED", "INPUT", "CACHED", "OUTPUT", "COST", "FIRST OUTPUT"}}
 	for _, t := range totals {
 		rows = append(rows, usageRow(t))
@@ -119,7 +115,7 @@ func writeUsage(w io.Writer, by ledger.Grouping, totals []ledger.Total) {
 	if sum.Name = "total"; len(totals) > 1 {
 		rows = append(rows, usageRow(sum))
 	}
-	table(w, rows)
+	tableOr(w, rows, "No requests in this period.")
 	if sum.Estimated > 0 {
 		fmt.Fprintln(w, "~ includes estimates, where a provider gave no count")
 	}
@@ -147,13 +143,9 @@ func usageRow(t ledger.Total) []string {
 }
 
 func writeMisses(w io.Writer, totals []ledger.MissTotal) {
-	if len(totals) == 0 {
-		fmt.Fprintln(w, "No cache misses in this period.")
-		return
-	}
 	rows := [][]string{{"CAUSE", "REQUESTS", "TOKENS PAID AGAIN", "WASTED"}}
 	for _, t := range totals {
 		rows = append(rows, []string{t.Cause, fmt.Sprint(t.Requests), fmt.Sprint(t.Tokens), fmt.Sprintf("$%.4f", t.Cost)})
 	}
-	table(w, rows)
+	tableOr(w, rows, "No cache misses in this period.")
 }

@@ -40,7 +40,7 @@ Otherwise it is unverified.`,
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			r, err := l.Verify(ctx, t, func(line string) { p.notef("%s", line) })
+			r, err := l.Verify(ctx, t, p.tell)
 			if ctx.Err() != nil {
 				return errors.New("the verification was interrupted, and has no verdict")
 			} else if err != nil {
@@ -92,12 +92,9 @@ func (p *program) verifyListCommand() *cobra.Command {
 			return p.print(all, func(w io.Writer) {
 				rows := [][]string{{"ID", "STARTED", "TIER", "VERDICT"}}
 				for _, r := range all {
-					rows = append(rows, []string{r.ID, r.Started.Local().Format("Jan 2 15:04"), string(r.Tier), string(r.Verdict) + map[bool]string{true: " (stale)"}[r.Stale]})
+					rows = append(rows, []string{r.ID, when(r.Started), string(r.Tier), string(r.Verdict) + map[bool]string{true: " (stale)"}[r.Stale]})
 				}
-				if len(all) == 0 {
-					rows = [][]string{{"Nothing here has been verified yet."}}
-				}
-				table(w, rows)
+				tableOr(w, rows, "Nothing here has been verified yet.")
 			})
 		}),
 	})

@@ -43,7 +43,7 @@ type Places struct {
 	Top           string
 }
 
-// Find makes the plan. What is here already is left out.
+// Find makes the plan. Keys and files that are here already are left out.
 func Find(at Places, settings *config.Settings) (p Plan, err error) {
 	if err := p.findKeys(at, settings); err != nil {
 		return p, err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,10 +10,19 @@ import (
 	"os/signal"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	"golang.org/x/text/width"
 
 	"outrigger/internal/base/config"
+)
+
+// A phrase is a format in English and in Chinese, taking the same arguments.
+type phrase struct{ en, zh string }
+
+var (
+	sayYesOrNo = phrase{"Please answer y or n.", "请输入 y 或 n。"}
+	askToGoOn  = phrase{"Go on? [y/N]", "要继续吗？[y/N]"}
 )
 
 // An answer is a person's reply to a question of yes or no.
@@ -47,6 +57,25 @@ func (p *program) dialogue(s *config.Settings) *dialogue {
 	return d
 }
 
+// askUser is [program.dialogue] for a command that has not read the settings, and can do without.
+func (p *program) askUser() *dialogue {
+	_, settings, _ := loadSettings() // only the language is wanted
+	return p.dialogue(cmp.Or(settings, config.Default()))
+}
+
+// yesFlag gives --yes to a command that asks through [program.agreed].
+func yesFlag(cmd *cobra.Command, yes *bool) {
+	cmd.Flags().BoolVarP(yes, "yes", "y", false, "do not ask")
+}
+
+// agreed asks a question, unless --yes has answered it.
+func (p *program) agreed(yes bool, question phrase, args ...any) error {
+	if !yes && p.askUser().yesOrNo(question, args...) != answerYes {
+		return errors.New("nothing was changed: answer yes in a terminal, or pass --yes")
+	}
+	return nil
+}
+
 func (d *dialogue) language() string {
 	if d.chinese {
 		return "zh"
@@ -61,7 +90,7 @@ func (d *dialogue) text(ph phrase, args ...any) string {
 	return fmt.Sprintf(ph.en, args...)
 }
 
-func (d *dialogue) say(ph phrase, args ...any) { d.notef("%s", d.text(ph, args...)) }
+func (d *dialogue) say(ph phrase, args ...any) { d.tell(d.text(ph, args...)) }
 
 // line asks for a line of text, in lower case. The end of input answers this and
 // every later question with nothing.
