@@ -36,11 +36,6 @@ func (c *Console) providersPage() *page {
 	}
 }
 
-// only returns a copy of the items that are wanted.
-func only[T any](items []T, wanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
-}
-
 // A providerCard is all that is shown of one provider.
 type providerCard struct {
 	admin.Provider
@@ -90,8 +85,11 @@ func pace(cards ...[]providerCard) time.Duration {
 
 // provider describes the one that a form names. With an error, only its name is set.
 func (c *Console) provider(r *http.Request) (admin.Provider, error) {
-	name := strings.ToLower(field(r, "name"))
-	for _, p := range c.admin.Providers(r.Context()) {
+	return c.providerNamed(r.Context(), strings.ToLower(field(r, "name")))
+}
+
+func (c *Console) providerNamed(ctx context.Context, name string) (admin.Provider, error) {
+	for _, p := range c.admin.Providers(ctx) {
 		if p.Name == name {
 			return p, nil
 		}

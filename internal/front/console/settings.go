@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -57,10 +58,33 @@ func (c *Console) set(r *http.Request) (said string, err error) {
 			return nil, errors.New(t(ctx, "Part of %s is a secret, which is not shown. Enter the whole value.", "%s 中有一部分是密钥，不会显示。请输入完整的值。", f.Key()))
 		}
 		value, err := config.ParseField(f, r.FormValue("value"))
+		if err != nil {
+			return nil, err
+		}
 		said = t(ctx, "Saved: %s", "已保存：%s", f.Label)
-		return manage.Changes{}.With(value, f.Path...), err
+		changes, err := c.entailed(ctx, s, f, field(r, "value"))
+		return changes.With(value, f.Path...), err
 	})
 	return said, err
+}
+
+// entailed returns what else a new value changes. It refuses an address that would take keys elsewhere.
+func (c *Console) entailed(ctx context.Context, s *config.Settings, f config.Field, value string) (manage.Changes, error) {
+	if len(f.Path) != 3 || value == f.Value {
+		return nil, nil
+	}
+	switch name := f.Path[1]; f.Path[0] + " " + f.Path[2] {
+	case "servers url":
+		return nil, manage.ReaddressServer(name, s.Servers[name], value)
+	case "providers base_url":
+		c.app.Sync(nil)
+		p, err := c.providerNamed(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		return manage.Readdress(p, cmp.Or(value, p.Preset().BaseURL))
+	}
+	return nil, nil
 }
 
 // fingerprint stands for a value, which may hold a secret.

@@ -48,6 +48,22 @@ func TestTwoTabsAndAnEditorLoseNoChange(t *testing.T) {
 	b.get("usage").want(http.StatusOK, "$0.00 / $4.00", "$0.00 / $9.00")
 }
 
+func TestAnotherServerInheritsNeitherKeysNorAnswers(t *testing.T) {
+	const keyed = "[providers.a]\nbase_url = 'http://me:hunter22@127.0.0.1:1/v1'\nkey_command = 'echo key-of-a'\n"
+	b := open(t, keyed, "[providers.b]\nbase_url = 'http://127.0.0.1:1/v1'\nprice = 'free'\nallowed = true",
+		"[servers.s]\nurl = 'http://127.0.0.1:1/mcp'\nheaders = {Authorization = 'Bearer ${secret:token}'}\noff = true")
+	move := func(name, address string) reply {
+		return b.post("settings/set", "key", "providers."+name+".base_url", "value", address)
+	}
+	move("a", " http://127.0.0.1:2/v1").want(refused, "must not go to another server")
+	b.post("settings/set", "key", "servers.s.url", "value", "http://127.0.0.1:2/mcp").want(refused, "must not go to another server")
+	move("b", "http://127.0.0.1:2/v1").want(http.StatusOK)
+	if got := b.settings(); !strings.Contains(got, keyed) || strings.Contains(got, "price") || strings.Contains(got, "allowed") {
+		t.Errorf("the file is now %s", got)
+	}
+	move("a", "http://127.0.0.1:1/v2").want(http.StatusOK)
+}
+
 func TestChangesAtOnceAllLand(t *testing.T) {
 	_, table := free(t, "a", "m")
 	b := open(t, table, "[groups.g]\nroutes = ['auto']")

@@ -3,9 +3,6 @@ package manage
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/vault"
@@ -24,13 +21,10 @@ type Addition struct {
 
 // Add applies a to a provider. Of one that is new, before holds only the name.
 func (h Home) Add(before admin.Provider, a Addition) error {
-	// A key in one of the usual variables does not stand in the way of a first address.
-	given := func(key provider.Key) bool { return before.Configured || !strings.HasPrefix(key.Label, "$") }
-	if a.moves(before) && slices.ContainsFunc(before.Keys, given) {
-		return fmt.Errorf("%s has keys that were given for %s, and must not go to another server: "+
-			"choose another name, or run `outrigger provider remove %[1]s` first", before.Name, before.URL)
-	}
-	if err := h.Edit(a.changes(before).Apply); err != nil {
+	c, err := Readdress(before, cmp.Or(a.URL, before.URL))
+	if err != nil {
+		return err
+	} else if err := h.Edit(a.changes(c, before).Apply); err != nil {
 		return err
 	}
 	if a.Key != "" {
@@ -44,19 +38,9 @@ func (h Home) Add(before admin.Provider, a Addition) error {
 	return nil
 }
 
-// moves reports whether a provider that is set up is being pointed at another server.
-func (a Addition) moves(before admin.Provider) bool {
-	from, errFrom := url.Parse(before.URL)
-	to, errTo := url.Parse(a.URL)
-	return errFrom == nil && errTo == nil && from.Host != "" && to.Host != "" && !strings.EqualFold(from.Host, to.Host)
-}
-
-func (a Addition) changes(before admin.Provider) (c Changes) {
+// changes returns c, and then those of the addition.
+func (a Addition) changes(c Changes, before admin.Provider) Changes {
 	set := func(setting string, value any) { c = c.With(value, "providers", before.Name, setting) }
-	if a.moves(before) { // what the user said was about the other server
-		set("price", nil)
-		set("allowed", nil)
-	}
 	for _, given := range [][2]string{
 		{"base_url", a.URL}, {"protocol", a.Protocol}, {"key_env", a.KeyEnv}, {"key_command", a.KeyCommand},
 		{"price", a.Price}, {"region", a.Region}, {"account", a.Account},
