@@ -26,7 +26,7 @@ func (c *Console) checkpointsPage() *page {
 		needs:   []string{"checkpoints"},
 		view:    c.checkpointsView,
 		parts:   map[string]view{"diff": c.checkpointDiff, "hunks": c.checkpointHunks, "preview": c.checkpointPreview},
-		actions: map[string]action{"create": c.createCheckpoint, "pin": c.pinCheckpoint, "apply": c.applyPlan},
+		actions: map[string]action{"create": c.inFolder(c.createCheckpoint), "pin": c.pinCheckpoint, "apply": c.applyPlan},
 	}
 }
 
@@ -61,15 +61,6 @@ func (c *Console) withCheckpoints(r *http.Request, use func(*checkpoint.Project)
 	return c.app.Local.WithCheckpoints(r.Context(), folder, use)
 }
 
-// namedFolder has no default, since the latest project may not be the one on the page.
-func (c *Console) namedFolder(r *http.Request) (string, error) {
-	if r.FormValue("folder") == "" {
-		return "", errors.New(t(r.Context(), "Choose a project first.", "请先选择项目。"))
-	}
-	p, err := c.project(r)
-	return p.folder, err
-}
-
 func (c *Console) checkpointDiff(r *http.Request) (body templ.Component, err error) {
 	err = c.withCheckpoints(r, func(p *checkpoint.Project) error {
 		diff, err := p.Diff(r.Context(), field(r, "id"), "", nil)
@@ -87,10 +78,8 @@ func (c *Console) addPatches(p *checkpoint.Project, changes []checkpoint.Change)
 	if err != nil {
 		return err
 	}
-	return p.Patch(firstChanges(changes), show, patchBytesShown)
+	return p.Patch(atMost(changesShown, changes), show, patchBytesShown)
 }
-
-func firstChanges[T any](all []T) []T { return all[:min(len(all), changesShown)] }
 
 func (c *Console) checkpointHunks(r *http.Request) (body templ.Component, err error) {
 	err = c.withCheckpoints(r, func(p *checkpoint.Project) (err error) {
@@ -151,11 +140,7 @@ func (c *Console) applyPlan(r *http.Request) (said string, err error) {
 	return said, err
 }
 
-func (c *Console) createCheckpoint(r *http.Request) (said string, err error) {
-	folder, err := c.namedFolder(r)
-	if err != nil {
-		return "", err
-	}
+func (c *Console) createCheckpoint(r *http.Request, folder string) (said string, err error) {
 	s, err := c.app.Local.Checkpoints()
 	if err != nil {
 		return "", err

@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -43,10 +42,7 @@ func (c *Console) conversationsPage() *page {
 				moveTo(r, link("conversations"))
 				return t(r.Context(), "The conversation was deleted.", "会话已删除。"), err
 			},
-			"kill": func(r *http.Request) (string, error) {
-				_, err := c.app.Local.KillJob(r.Context(), field(r, "id"))
-				return "", err
-			},
+			"kill": c.killJob,
 		},
 	}
 }
@@ -187,11 +183,10 @@ func limitsOf(ctx context.Context, info run.Info) string {
 	if info.Facts.ID == "" {
 		return reach
 	}
-	by := map[string][2]string{
+	return reach + " · " + gloss{
 		"guards": {"held by the guards", "由防护约束"}, "both": {"held by the guards and its sandbox", "由防护和沙箱共同约束"},
 		"sandbox": {"held only by its sandbox", "仅由沙箱约束"}, "none": {"guarded only where it asks", "仅在它发起询问时受防护"},
-	}[info.EnforcedBy()]
-	return fmt.Sprintf("%s · %s", reach, t(ctx, by[0], by[1]))
+	}.of(ctx, info.EnforcedBy())
 }
 
 func (c *Console) jobList(r *http.Request) (templ.Component, error) {
@@ -203,4 +198,9 @@ func (c *Console) jobOutput(r *http.Request) (templ.Component, error) {
 	out, err := c.app.Local.ReadJob(r.Context(), job.Cursor{ID: field(r, "id")})
 	out.Lines = out.Lines[max(0, len(out.Lines)-stepsShown):]
 	return jobOutput(out), err
+}
+
+func (c *Console) killJob(r *http.Request) (string, error) {
+	_, err := c.app.Local.KillJob(r.Context(), field(r, "id"))
+	return "", err
 }

@@ -216,7 +216,7 @@ func newComposer(folder string, engines []roster.Status, models []string) templ.
 				return templ_7745c5c3_Err
 			}
 			if len(only(engines, func(e roster.Status) bool { return e.OwnLogin && e.Gateway })) > 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<label class=\"row tick\"><input type=\"checkbox\" name=\"own_login\"> ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<label><input type=\"checkbox\" name=\"own_login\"> ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -34,7 +34,7 @@ func (c *Console) councilPage() *page {
 		parts: map[string]view{"councils": c.councils, "seats": c.councilSeats, "verifications": c.verifications},
 		actions: map[string]action{
 			"review": c.inFolder(c.convene), "step": c.inFolder(c.stepCouncil), "export": c.inFolder(c.exportCouncil),
-			"seat": c.seatEngine, "verify": c.inFolder(c.startVerifying), "stop": c.stopReview,
+			"seat": c.seatEngine, "verify": c.inFolder(c.startVerifying), "stop": c.killJob,
 		},
 	}
 }

@@ -59,7 +59,7 @@ func councilView(p project, verifying bool) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if settings.Features.Council && settings.Features.Verify {
-			templ_7745c5c3_Err = tabs(t(ctx, "Council", "评议会"), relink(ctx, "tab", map[bool]string{true: "verify"}[verifying]), relink(ctx, "tab", ""), t(ctx, "Plans", "方案"), relink(ctx, "tab", "verify"), t(ctx, "Verification", "验证")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = choices(t(ctx, "Council", "评议会"), "tab", map[bool]string{true: "verify"}[verifying], "", t(ctx, "Plans", "方案"), "verify", t(ctx, "Verification", "验证")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/a-h/templ"
 
@@ -77,7 +76,7 @@ func (c *Console) checkCommand(r *http.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, err := c.app.Local.CheckCommand(guardFolder(p), strings.ReplaceAll(field(r, "command"), "\r\n", "\n"), field(r, "shell") == "powershell")
+	j, err := c.app.Local.CheckCommand(guardFolder(p), typed(r, "command"), field(r, "shell") == "powershell")
 	return judgementView(j), err
 }
 
@@ -110,11 +109,10 @@ func (c *Console) setTrust(r *http.Request) (string, error) {
 		_, err := c.app.Local.Distrust(folder)
 		return "", err
 	}
-	p, err := c.project(r)
-	if err != nil || field(r, "folder") == "" {
-		return "", cmp.Or(err, errors.New(t(r.Context(), "Choose a project first.", "请先选择项目。")))
+	folder, err := c.namedFolder(r)
+	if err == nil {
+		_, err = c.app.Local.Trust(folder)
 	}
-	_, err = c.app.Local.Trust(p.folder)
 	return "", err
 }
 

@@ -64,7 +64,7 @@ func firstChoices(cards []providerCard) []providerCard {
 	offers := only(cards, func(p providerCard) bool {
 		return !p.begun() && (p.keyless() || p.State == provider.NeedsKey && len(p.Preset().Offer) > 0)
 	})
-	return append(begun, offers[:min(len(offers), max(offersShown-len(begun), 0))]...)
+	return append(begun, atMost(max(offersShown-len(begun), 0), offers)...)
 }
 
 // worth values the use of free routes at the prices in the settings.

@@ -28,8 +28,8 @@ func (c *Console) memoryPage() *page {
 		view:  c.memoryView,
 		parts: map[string]view{"handoff": c.handoffBrief},
 		actions: map[string]action{
-			"add": c.addMemory, "revise": c.reviseMemory, "delete": c.deleteMemory, "import": c.importMemory,
-			"consolidate": c.consolidateMemory, "upkeep": c.keepUpMemory, "restore": c.restoreMemory,
+			"add": c.inFolder(c.addMemory), "revise": c.reviseMemory, "delete": c.deleteMemory, "import": c.inFolder(c.importMemory),
+			"consolidate": c.inFolder(c.consolidateMemory), "upkeep": c.keepUpMemory, "restore": c.inFolder(c.restoreMemory),
 		},
 		files: map[string]http.HandlerFunc{"export": c.exportMemory},
 	}
@@ -104,21 +104,15 @@ func (c *Console) withMemory(r *http.Request, use func(*memory.Project) error) e
 	return c.app.Local.Memory().With(folder, use)
 }
 
-func (c *Console) addMemory(r *http.Request) (string, error) {
-	folder, err := c.namedFolder(r)
-	if err == nil {
-		_, _, err = c.app.Local.Memory().Save(r.Context(), folder, memory.Record{Text: field(r, "text"), Topic: field(r, "topic"), Source: memory.User})
-	}
-	if err != nil {
-		return "", err
-	}
-	return t(r.Context(), "Saved. Agents can recall it now.", "已保存，智能体现在可以回忆它。"), nil
+func (c *Console) addMemory(r *http.Request, folder string) (string, error) {
+	_, _, err := c.app.Local.Memory().Save(r.Context(), folder, memory.Record{Text: typed(r, "text"), Topic: field(r, "topic"), Source: memory.User})
+	return t(r.Context(), "Saved. Agents can recall it now.", "已保存，智能体现在可以回忆它。"), err
 }
 
 func (c *Console) reviseMemory(r *http.Request) (string, error) {
 	rev := memory.Revision{State: memory.State(field(r, "state"))}
 	if r.Form.Has("text") {
-		rev.Text, rev.Topic = new(field(r, "text")), new(field(r, "topic"))
+		rev.Text, rev.Topic = new(typed(r, "text")), new(field(r, "topic"))
 	}
 	if r.Form.Has("value") {
 		rev.Pinned = new(field(r, "value") == "true")
@@ -159,11 +153,7 @@ func (c *Console) exportMemory(w http.ResponseWriter, r *http.Request) {
 }
 
 // importMemory brings everything in for review.
-func (c *Console) importMemory(r *http.Request) (said string, err error) {
-	folder, err := c.namedFolder(r)
-	if err != nil {
-		return "", err
-	}
+func (c *Console) importMemory(r *http.Request, folder string) (said string, err error) {
 	all, err := memory.Decode(strings.NewReader(field(r, "export")))
 	if err != nil {
 		return "", err
@@ -177,11 +167,8 @@ func (c *Console) importMemory(r *http.Request) (said string, err error) {
 	return said, err
 }
 
-func (c *Console) consolidateMemory(r *http.Request) (string, error) {
-	folder, err := c.namedFolder(r)
-	if err == nil {
-		_, err = c.app.Local.Consolidate(r.Context(), folder)
-	}
+func (c *Console) consolidateMemory(r *http.Request, folder string) (string, error) {
+	_, err := c.app.Local.Consolidate(r.Context(), folder)
 	return "", err
 }
 
@@ -211,17 +198,10 @@ func (c *Console) keepUpMemory(r *http.Request) (said string, err error) {
 		}
 		return err
 	})
-	if err != nil {
-		return "", err
-	}
-	return said, nil
+	return said, err
 }
 
-func (c *Console) restoreMemory(r *http.Request) (string, error) {
-	folder, err := c.namedFolder(r)
-	if err != nil {
-		return "", err
-	}
+func (c *Console) restoreMemory(r *http.Request, folder string) (string, error) {
 	file := field(r, "file")
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(file) {
 		return "", errors.New(t(r.Context(), "Give the full path of a backup file.", "请填写备份文件的完整路径。"))

@@ -7,7 +7,6 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -72,8 +71,7 @@ func (c *Console) listing(r *http.Request) listing {
 		}
 	}
 	slices.SortFunc(rows, modelOrder(field(r, "sort")))
-	from, _ := strconv.Atoi(field(r, "from"))
-	l.matching, l.from = len(rows), max(min(from, len(rows)-1), 0)
+	l.matching, l.from = len(rows), max(min(number(r, "from"), len(rows)-1), 0)
 	for _, m := range rows[l.from:min(l.from+modelsPerPage, len(rows))] {
 		l.rows = append(l.rows, *m)
 	}

@@ -5,6 +5,10 @@ import (
 	"net/http"
 	"os"
 	"slices"
+
+	"outrigger/internal/base/trust"
+	"outrigger/internal/workspace/files"
+	"outrigger/internal/workspace/tree"
 )
 
 const mostProjects = 30
@@ -44,4 +48,32 @@ func (c *Console) project(r *http.Request) (p project, err error) {
 		p.folder = p.choices[0]
 	}
 	return p, nil
+}
+
+// namedFolder has no default, since the latest project may not be the one on the page.
+func (c *Console) namedFolder(r *http.Request) (string, error) {
+	if r.FormValue("folder") == "" {
+		return "", errors.New(t(r.Context(), "Choose a project first.", "请先选择项目。"))
+	}
+	p, err := c.project(r)
+	return p.folder, err
+}
+
+// inFolder makes an action of one that needs [Console.namedFolder].
+func (c *Console) inFolder(act func(r *http.Request, folder string) (string, error)) action {
+	return func(r *http.Request) (string, error) {
+		folder, err := c.namedFolder(r)
+		if err != nil {
+			return "", err
+		}
+		return act(r, folder)
+	}
+}
+
+// inProject keeps the page to the project's own files.
+func inProject(r *http.Request, folder, path string) error {
+	if _, inside := tree.Within(trust.Resolve(folder), trust.Resolve(files.Disk{Root: folder}.Locate(path))); !inside {
+		return errors.New(t(r.Context(), "That file is outside the project, so only a command in your terminal may open it.", "该文件不在项目内，只能在终端中用命令打开。"))
+	}
+	return nil
 }

@@ -20,7 +20,7 @@ func (c *Console) reviewPage() *page {
 		needs:   []string{"review"},
 		view:    c.reviewView,
 		parts:   map[string]view{"report": c.reviewReport, "inspect": c.reviewLedger, "ask": c.askAdvisor},
-		actions: map[string]action{"start": c.startReview, "stop": c.stopReview, "gate": c.setGate, "advisor": c.switchAdvisor},
+		actions: map[string]action{"start": c.startReview, "stop": c.killJob, "gate": c.setGate, "advisor": c.switchAdvisor},
 	}
 }
 
@@ -49,11 +49,6 @@ func (c *Console) startReview(r *http.Request) (string, error) {
 		return "", err
 	}
 	_, err = c.app.Local.StartReview(r.Context(), app.Commission{Request: review.Request{Scope: scope}})
-	return "", err
-}
-
-func (c *Console) stopReview(r *http.Request) (string, error) {
-	_, err := c.app.Local.KillJob(r.Context(), field(r, "id"))
 	return "", err
 }
 
@@ -98,14 +93,6 @@ func reviewTone(word string) string {
 		"running": "info", "complete": "good", "completed": "good", "reused": "good", "partial": "warn", "failed": "bad",
 		"critical": "bad", "high": "bad", "medium": "warn", "blocker": "bad", "concern": "warn", "permitted": "info",
 	}[word]
-}
-
-// reviewChoices gives each word its label, for [options].
-func reviewChoices(ctx context.Context, words ...string) (pairs []string) {
-	for _, word := range words {
-		pairs = append(pairs, word, reviewWord(ctx, word))
-	}
-	return pairs
 }
 
 // rowMark points at the lines that a finding is about.

@@ -57,7 +57,7 @@ func reviewHeading(p project, tab string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tabs(t(ctx, "Review", "审查"), relink(ctx, "tab", tab), relink(ctx, "tab", ""), t(ctx, "Code review", "代码审查"), relink(ctx, "tab", "advisor"), t(ctx, "Advisor", "顾问")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = choices(t(ctx, "Review", "审查"), "tab", tab, "", t(ctx, "Code review", "代码审查"), "advisor", t(ctx, "Advisor", "顾问")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -342,7 +342,7 @@ func reviewForms(folder string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = options(settings.Review.Gate, reviewChoices(ctx, "off", "record", "gate")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = options(settings.Review.Gate, labelled(ctx, reviewWord, "off", "record", "gate")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -363,7 +363,7 @@ func reviewForms(folder string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = options(settings.Review.Threshold, reviewChoices(ctx, "critical", "high", "medium", "low")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = options(settings.Review.Threshold, labelled(ctx, reviewWord, "critical", "high", "medium", "low")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -603,7 +603,7 @@ func reportView(r *report.Report) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, f := range firstChanges(r.Standing(report.Low)) {
+		for _, f := range atMost(changesShown, r.Standing(report.Low)) {
 			templ_7745c5c3_Err = findingView(f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -631,7 +631,7 @@ func reportView(r *report.Report) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, f := range firstChanges(withheld) {
+			for _, f := range atMost(changesShown, withheld) {
 				templ_7745c5c3_Err = findingView(f).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -901,7 +901,7 @@ func fileStates(files []report.File) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, f := range firstChanges(files) {
+		for _, f := range atMost(changesShown, files) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 66, "<li>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -987,7 +987,7 @@ func selectionView(l *selection.Ledger) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, f := range firstChanges(l.Files) {
+		for _, f := range atMost(changesShown, l.Files) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 73, "<li><span class=\"mono name grow\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -56,7 +56,7 @@ func (c *Console) Open(in admin.Entry) (string, error) {
 		e.ports = renewed(e.ports, in.Frame, framerLife)
 		return Path, nil
 	}
-	e.folders = append([]string{in.Folder}, e.folders[:min(len(e.folders), mostProjects)]...)
+	e.folders = append([]string{in.Folder}, atMost(mostProjects, e.folders)...)
 	code := rand.Text()
 	e.codes = renewed(e.codes, code, linkLife)
 	return Path + "#enter=" + code, nil // a fragment reaches no log, and no preview can spend it

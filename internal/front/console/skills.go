@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,11 +11,7 @@ import (
 	"outrigger/internal/agent/chain"
 	"outrigger/internal/app"
 	"outrigger/internal/base/calendar"
-	"outrigger/internal/base/trust"
-	"outrigger/internal/front/manage"
-	"outrigger/internal/workspace/files"
 	"outrigger/internal/workspace/skill"
-	"outrigger/internal/workspace/tree"
 )
 
 // skillTabs are the features that share the page.
@@ -55,7 +50,7 @@ func skillStates(all []app.SkillReport) (states []any) {
 func (c *Console) switchSkill(r *http.Request) (string, error) {
 	p, err := c.project(r)
 	if err == nil {
-		err = manage.Home(c.app.Local.Home).SwitchSkill(c.app.Local, p.folder, field(r, "name"), field(r, "value") == "true")
+		err = c.home.SwitchSkill(c.app.Local, p.folder, field(r, "name"), field(r, "value") == "true")
 	}
 	return t(r.Context(), "Saved. It applies to new conversations.", "已保存，对新会话生效。"), err
 }
@@ -127,14 +122,6 @@ func (c *Console) documentPage(r *http.Request) (templ.Component, error) {
 	}
 	e, err := c.app.Local.ReadDocument(r.Context(), p.folder, field(r, "path"), number(r, "page"), false)
 	return documentExcerpt(e), err
-}
-
-// inProject keeps the page to the project's own files.
-func inProject(r *http.Request, folder, path string) error {
-	if _, inside := tree.Within(trust.Resolve(folder), trust.Resolve(files.Disk{Root: folder}.Locate(path))); !inside {
-		return errors.New(t(r.Context(), "That file is outside the project. Read it with `outrigger document`.", "该文件不在项目内。请用 `outrigger document` 读取。"))
-	}
-	return nil
 }
 
 func planSchedule(r *http.Request) (templ.Component, error) {

@@ -63,16 +63,6 @@ func (c *Console) teamPage() *page {
 	}
 }
 
-func (c *Console) inFolder(act func(r *http.Request, folder string) (string, error)) action {
-	return func(r *http.Request) (string, error) {
-		folder, err := c.namedFolder(r)
-		if err != nil {
-			return "", err
-		}
-		return act(r, folder)
-	}
-}
-
 func (c *Console) onBoard(change func(*http.Request, *board.Board) error) action {
 	return func(r *http.Request) (string, error) {
 		b, _, err := c.board(r)

@@ -106,6 +106,14 @@ func (g gloss) of(ctx context.Context, word string) string {
 	return word
 }
 
+// labelled gives each word its label, for [options] and [choices].
+func labelled(ctx context.Context, label func(context.Context, string) string, words ...string) (pairs []string) {
+	for _, word := range words {
+		pairs = append(pairs, word, label(ctx, word))
+	}
+	return pairs
+}
+
 func orDash(known bool, text string) string {
 	if !known {
 		return "–"
