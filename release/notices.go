@@ -27,8 +27,11 @@ func notices() ([]byte, error) {
 	for _, module := range slices.Compact(slices.Sorted(slices.Values(modules))) {
 		name, dir, _ := strings.Cut(module, "\t")
 		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return nil, err
+		}
 		if entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.IsDir() || !licence.MatchString(e.Name()) }); len(entries) == 0 {
-			return nil, fmt.Errorf("%s has no licence file (%w)", name, err)
+			return nil, fmt.Errorf("%s has no licence file", name)
 		}
 		for _, entry := range entries {
 			data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
