@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,7 +53,7 @@ func (l *Local) lspTool(ctx context.Context, caller tool.Caller, in lspInput) (s
 	if !slices.Contains([]lsp.Action{lsp.Definition, lsp.References, lsp.Diagnostics}, in.Action) {
 		return "", fmt.Errorf("the action is definition, references or diagnostics, not %q", in.Action)
 	}
-	q, err := l.lspQuestion(caller.Folder, in.Path)
+	q, err := l.lspQuestion(caller, in.Path)
 	if err != nil {
 		return "", err
 	}
@@ -85,8 +84,9 @@ func (l *Local) lspTool(ctx context.Context, caller tool.Caller, in lspInput) (s
 }
 
 // lspQuestion begins a question about a file, or says why none can be asked.
-func (l *Local) lspQuestion(folder, path string) (*lsp.Question, error) {
-	server, wanted := lsp.Find(path)
+func (l *Local) lspQuestion(caller tool.Caller, path string) (*lsp.Question, error) {
+	folder, env := caller.Folder, caller.Environ()
+	server, wanted := lsp.Find(env, path)
 	switch {
 	case server == nil && wanted == nil:
 		return nil, fmt.Errorf("no language server is known for %q", path)
@@ -112,7 +112,7 @@ func (l *Local) lspQuestion(folder, path string) (*lsp.Question, error) {
 	if trusted, err := l.Trusted(root); server.RunsProject && !trusted {
 		return nil, errors.Join(err, fmt.Errorf("%s runs a project's own code, so it starts only once the user has run `outrigger trust` in %s", filepath.Base(server.Program), root))
 	}
-	return &lsp.Question{Server: *server, Env: os.Environ(), Root: root, Files: []string{file}}, nil
+	return &lsp.Question{Server: *server, Env: env, Root: root, Files: []string{file}}, nil
 }
 
 // errorsAfterEdit tells an agent of the errors that it has not heard of yet.
@@ -129,7 +129,7 @@ func (l *Local) errorsAfterEdit(ctx context.Context, e *hook.Event) (d hook.Deci
 	}
 	questions := map[string]*lsp.Question{}
 	for _, path := range e.Call.Paths {
-		q, unfit := l.lspQuestion(e.Folder, path)
+		q, unfit := l.lspQuestion(tool.Caller{Folder: e.Folder, Env: e.Env}, path)
 		if unfit != nil {
 			continue
 		}

@@ -4,9 +4,10 @@
 package lsp
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
+
+	child "outrigger/internal/base/process"
 )
 
 // A Server is a language server that we know how to start.
@@ -53,14 +54,14 @@ func (s Server) language(file string) string {
 	return s.Languages[strings.ToLower(filepath.Ext(file))]
 }
 
-// Find returns the server on the PATH that serves a file, with its program as a
+// Find returns the server on env's PATH that serves a file, with its program as a
 // full path. If there is none, wanted names those that would do.
-func Find(file string) (found *Server, wanted []string) {
+func Find(env []string, file string) (found *Server, wanted []string) {
 	for _, s := range Servers() {
 		if s.language(file) == "" {
 			continue
 		}
-		if path, err := exec.LookPath(s.Program); err == nil {
+		if path, err := child.Find(env, s.Program); err == nil {
 			s.Program = path
 			return &s, nil
 		}
