@@ -84,7 +84,7 @@ func (t *trial) filter(glob string, e exposure) policy.Finding {
 // Lists of programs, by what they do with the files that they are given.
 const (
 	namers = "ls stat test [ du tree echo printf cd pushd mkdir touch chmod chown find fd realpath readlink basename dirname wc file which " +
-		"md5sum sha1sum sha256sum shasum outrigger ssh ssh-add ssh-keygen dotenv dotenvx env-cmd direnv keytool jarsigner apksigner"
+		"md5sum sha1sum sha256sum shasum ssh ssh-add ssh-keygen dotenv dotenvx env-cmd direnv keytool jarsigner apksigner"
 	showers = "cat head tail less more bat nl tac rev cut sort uniq paste column fold diff cmp comm od xxd hexdump strings base64 base32 zcat " +
 		"vi vim nano code " + copiers
 	copiers = "cp mv ln scp rsync tar zip gzip dd curl nc"
