@@ -1,11 +1,10 @@
 package condense
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"outrigger/internal/base/pattern"
+	"outrigger/internal/base/process"
 )
 
 // Shorten takes out of a new output what its shape shows to be of little use. A
@@ -37,15 +36,11 @@ func (t *Text) padding() {
 
 func (l *line) tidy(text string) { l.body, l.tidied = text, new(text+"\n") }
 
-var controls = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[^\x08]\x08`)
-})
-
 // terminal leaves what a terminal would: no colours, and the last state of a progress bar.
 func (t *Text) terminal() {
 	for i := range t.lines {
 		if l := &t.lines[i]; !l.quotes && strings.ContainsAny(l.body, "\x1b\b\r") {
-			states := strings.Split(strings.TrimRight(controls().ReplaceAllString(l.body, ""), "\r"), "\r")
+			states := strings.Split(strings.TrimRight(process.Plain(l.body), "\r"), "\r")
 			last := len(states) - 1
 			var left []string
 			for n, state := range states {
