@@ -1,4 +1,4 @@
-// Package pattern matches model and route names against the patterns that
+// Package pattern matches the names of models, tools and the like against the patterns that
 // settings and presets hold. Letter case is ignored, and the only special
 // character is *, which stands for any text, slashes included.
 package pattern
