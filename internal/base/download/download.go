@@ -98,7 +98,10 @@ func (f File) fetch(ctx context.Context, client *http.Client, into io.Writer) er
 	if len(f.Digest) == sha512.Size {
 		sum = sha512.New()
 	}
-	switch n, err := io.Copy(io.MultiWriter(into, sum), io.LimitReader(watched{response.Body, stall}, f.Most+1)); {
+	if len(f.Digest) > 0 {
+		into = io.MultiWriter(into, sum)
+	}
+	switch n, err := io.Copy(into, io.LimitReader(watched{response.Body, stall}, f.Most+1)); {
 	case err != nil:
 		return err
 	case n > f.Most:

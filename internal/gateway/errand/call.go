@@ -87,6 +87,7 @@ func (f Form) encode() (body []byte, kind string) {
 		}
 		for _, file := range files {
 			part, _ := w.CreatePart(textproto.MIMEHeader{"Content-Disposition": {multipart.FileContentDisposition(name, file.Name)}, "Content-Type": {file.Type}})
+			out.Grow(len(file.Data) + bytes.MinRead) // with room for what follows, or it would be copied again
 			_, _ = part.Write(file.Data)
 		}
 	}
@@ -125,11 +126,14 @@ func (c *Call) Bytes(ctx context.Context, reference string, body any) (answer []
 	return read.Bytes(), err
 }
 
+// ErrNotJSON is the failure of an answer that should have been.
+var ErrNotJSON = fmt.Errorf("%w: it is not JSON (is the provider's base_url right?)", wire.ErrMalformed)
+
 // JSON is [Call.Bytes] for an answer in JSON. An empty one has no fields.
 func (c *Call) JSON(ctx context.Context, reference string, body any) (gjson.Result, error) {
 	answer, err := c.Bytes(ctx, reference, body)
 	if err == nil && len(answer) > 0 && !gjson.ValidBytes(answer) {
-		err = fmt.Errorf("%w: it is not JSON (is the provider's base_url right?)", wire.ErrMalformed)
+		err = ErrNotJSON
 	}
 	return gjson.ParseBytes(answer), err
 }

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"outrigger/internal/base/config"
+	"outrigger/internal/base/rawjson"
 	"outrigger/internal/gateway/errand"
 	"outrigger/internal/gateway/wire"
 )
@@ -21,26 +24,11 @@ func (s Studio) Images(ctx context.Context, r Request) (made []Piece, route stri
 		if err != nil {
 			return err
 		}
-		answer, err := c.JSON(ctx, reference, body)
-		if err != nil {
-			return err
+		answer, err := c.Bytes(ctx, reference, body)
+		if err == nil {
+			made, err = imagesIn(c, string(answer), results)
 		}
-		made = nil
-		for _, result := range answer.Get(results + "|@flatten:{\"deep\":true}").Array() {
-			if text := result.String(); strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
-				made = append(made, Piece{link: text, client: c.Links(), most: largestImage})
-			} else if text != "" {
-				data, err := base64.StdEncoding.DecodeString(text[strings.IndexByte(text, ',')+1:]) // it may be a data URI
-				if err != nil {
-					return fmt.Errorf("%w: an image is not in base64", wire.ErrMalformed)
-				}
-				made = append(made, Piece{data: data})
-			}
-		}
-		if len(made) == 0 {
-			return errand.Lacking(answer, "image")
-		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, "", err
@@ -48,9 +36,53 @@ func (s Studio) Images(ctx context.Context, r Request) (made []Piece, route stri
 	return made, c.Model.Route(), nil
 }
 
+// imagesIn returns the images at a path in an answer. That is megabytes of base64, so it is read only once.
+func imagesIn(c *errand.Call, answer, path string) (made []Piece, err error) {
+	doc, err := rawjson.Parse(answer)
+	if err != nil {
+		return nil, errand.ErrNotJSON
+	}
+	defer doc.Release()
+	for _, text := range textsAt(doc.Root(), path) {
+		if strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
+			made = append(made, Piece{link: text, client: c.Links(), most: largestImage})
+			continue
+		}
+		data, err := base64.StdEncoding.DecodeString(text[strings.IndexByte(text, ',')+1:]) // it may be a data URI
+		if err != nil {
+			return nil, fmt.Errorf("%w: an image is not in base64", wire.ErrMalformed)
+		}
+		made = append(made, Piece{data: data})
+	}
+	if len(made) == 0 {
+		return nil, errand.Lacking(gjson.Parse(answer), "image")
+	}
+	return made, nil
+}
+
+// textsAt follows a dotted path into every item of the arrays on its way. Of "a|b" it takes the first that has any text.
+func textsAt(n rawjson.Node, path string) (texts []string) {
+	step, rest, _ := strings.Cut(path, ".")
+	switch {
+	case n.IsArray():
+		for item := range n.Items() {
+			texts = append(texts, textsAt(item, path)...)
+		}
+	case path == "" && n.Text() != "":
+		return []string{n.Plain()}
+	case n.IsObject():
+		for name := range strings.SplitSeq(step, "|") {
+			if texts = textsAt(n.Get(name), rest); texts != nil {
+				break
+			}
+		}
+	}
+	return texts
+}
+
 // imageRequest holds the contracts: where to post what, and the path of the images in the answer.
 func imageRequest(c *errand.Call, r Request) (reference string, body any, results string, err error) {
-	const listed = `data.#.[b64_json,url].#(!="")` // some servers give an image in both forms
+	const listed = "data.b64_json|url" // some servers give an image in both forms
 	edits := len(r.Sources) > 0
 	if r.Count > 1 && (c.Contract == "gemini" || c.Contract == "ark") {
 		return "", nil, "", c.Cannot("make several images at once")
@@ -65,20 +97,20 @@ func imageRequest(c *errand.Call, r Request) (reference string, body any, result
 			settings["imageConfig"] = object{"aspectRatio": r.ratio()}
 		}
 		body = object{"contents": []object{{"parts": append(parts, object{"text": r.Prompt})}}, "generationConfig": settings}
-		return c.Gemini("generateContent"), body, "candidates.#.content.parts.#.inlineData.data", nil
+		return c.Gemini("generateContent"), body, "candidates.content.parts.inlineData.data", nil
 	case "imagen":
 		if edits {
 			return "", nil, "", c.Cannot("edit images")
 		}
 		body = object{"instances": []object{{"prompt": r.Prompt}}, "parameters": object{"sampleCount": max(r.Count, 1), "aspectRatio": r.ratio()}}
-		return c.Gemini("predict"), body, "predictions.#.bytesBase64Encoded", nil
+		return c.Gemini("predict"), body, "predictions.bytesBase64Encoded", nil
 	case "dashscope":
 		content := append(each(r, func(f errand.File) object { return object{"image": dataURI(f)} }), object{"text": r.Prompt})
 		body = object{
 			"model": r.Model, "input": object{"messages": []object{{"role": "user", "content": content}}},
 			"parameters": object{"size": r.pixels(frame{1664, 928, 1328}, "*"), "n": max(r.Count, 1)},
 		}
-		return "/api/v1/services/aigc/multimodal-generation/generation", body, "output.choices.#.message.content.#.image", nil
+		return "/api/v1/services/aigc/multimodal-generation/generation", body, "output.choices.message.content.image", nil
 	case "ark":
 		images := first(r, dataURI)
 		if len(r.Sources) > 1 {
