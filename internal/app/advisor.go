@@ -144,7 +144,9 @@ func (a *App) advise(_ context.Context, s advisor.Subject) (job.Job, error) {
 }
 
 func (a *App) opine(_ context.Context, s advisor.Subject) (job.Job, error) {
-	if !a.State().Settings.Advisor.On() {
+	if settings := a.State().Settings; !settings.Features.Review {
+		return job.Job{}, errors.New("the Advisor is off, since features.review or features.engineering is: only the user can switch that on")
+	} else if !settings.Advisor.On() {
 		return job.Job{}, errors.New("the Advisor is off: the user can switch it on with `outrigger config set advisor.enabled true`")
 	}
 	j := job.Job{Title: "A second opinion", Folder: s.Folder, Conversation: s.Conversation}
