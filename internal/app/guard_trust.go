@@ -67,7 +67,7 @@ func (l *Local) Trust(folder string) (root string, err error) {
 		return "", fmt.Errorf("%s is not a folder: name the project's folder", folder)
 	}
 	if _, err := config.LoadProject(root); err != nil {
-		return "", fmt.Errorf("%w\nA project can only add guard.rules, guard.credentials and verify.stages. Correct the file, and trust the project again", err)
+		return "", fmt.Errorf("%w\nA project can only add guard.rules, guard.credentials, verify.stages and servers. Correct the file, and trust the project again", err)
 	}
 	return root, trust.Edit(l.Home, func(list *trust.List) { list.Add(root) })
 }

@@ -35,7 +35,7 @@ func TestAProjectChangesRolesWithinTheirBounds(t *testing.T) {
 func TestAMistakeInTheRolesIsPointedOut(t *testing.T) {
 	for text, want := range map[string]string{
 		`[{"id":"implementor","deny":["shell"]}]`:                 "did you mean implementer?",
-		`{"reveiwer":{"purpose":"Go only"}}`:                      "did you mean reviewer?",
+		`{"reviewers":{"purpose":"Go only"}}`:                     "did you mean reviewer?",
 		`[{"id":"scribe","capabilities":["write"]}]`:              `choose from explorer, implementer, planner, reviewer, verifier. A new role needs a "purpose"`,
 		`[{"id":"planner","sandbox":"none"}]`:                     `"none" is none of`,
 		`[{"id":"planner"},{}]`:                                   "role number 2 has no id",

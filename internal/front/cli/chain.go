@@ -3,13 +3,11 @@ package cli
 import (
 	"cmp"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"outrigger/internal/agent/chain"
-	"outrigger/internal/base/config"
 )
 
 func (p *program) chainCommand() *cobra.Command {
@@ -23,9 +21,7 @@ func (p *program) chainCommand() *cobra.Command {
 }
 
 func (c projectCall) listChains() error {
-	if root, files, _ := c.local.Skipped(c.folder); slices.Contains(files, config.ProjectChains) {
-		c.notef("The chains in %s are not read until you run `outrigger trust` there.", root)
-	}
+	c.noteUntrusted("chains")
 	rules, err := c.local.Chains(c.folder)
 	if err != nil {
 		return err

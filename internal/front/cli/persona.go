@@ -14,14 +14,19 @@ import (
 func (p *program) personaCommand() *cobra.Command {
 	const short = "List the personas that a task or a subagent can have here"
 	list := func(c projectCall) error {
-		if root, files, _ := c.local.Skipped(c.folder); strings.Contains(strings.Join(files, " "), "personas") {
-			p.notef("The personas in %s are not read until you run `outrigger trust` there.", root)
-		}
+		c.noteUntrusted("personas")
 		return p.printPersonas(c.local.Personas(c.folder))
 	}
 	cmd := p.projectCommand("persona", short, nil, list)
 	cmd.AddCommand(p.projectCommand("list", short, nil, list))
 	return cmd
+}
+
+// noteUntrusted says so if the project has files of some kind, which their names give, that are not read.
+func (c projectCall) noteUntrusted(kind string) {
+	if root, files, _ := c.local.Skipped(c.folder); strings.Contains(strings.Join(files, " "), kind) {
+		c.notef("The %s in %s are not read until you run `outrigger trust` there.", kind, root)
+	}
 }
 
 func (p *program) printPersonas(all []persona.Persona, err error) error {

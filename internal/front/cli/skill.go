@@ -25,13 +25,11 @@ func (p *program) skillCommands() []*cobra.Command {
 		p.projectCommand("audit [NAME...]", "Show what skills would run", cobra.ArbitraryArgs, projectCall.auditSkills),
 		p.skillSearch(), p.skillAdd(), p.skillUpdate(), p.skillRemove(), p.skillSwitch("on"), p.skillSwitch("off"), p.skillOffer(),
 	)
-	return []*cobra.Command{cmd, p.documentCommand(), p.scheduleCommand(), p.chainCommand()}
+	return []*cobra.Command{cmd, p.documentCommand(), p.pdfCommand(), p.scheduleCommand(), p.chainCommand()}
 }
 
 func (c projectCall) skillReports() ([]app.SkillReport, error) {
-	if root, files, _ := c.local.Skipped(c.folder); slices.Contains(files, skill.ProjectFolder) {
-		c.notef("The skills in %s are not read until you run `outrigger trust` there.", root)
-	}
+	c.noteUntrusted("skills")
 	return c.local.SkillReports(c.folder)
 }
 

@@ -60,6 +60,7 @@ func (p *program) memberCommands() []*cobra.Command {
 		}),
 		p.projectCommand("wait", "Follow the members until all are off duty; exit 1 unless each ended well", nil, waitForMembers),
 		p.projectCommand("roles", "List the roles that a member can have here", nil, func(c projectCall) error {
+			c.noteUntrusted("roles")
 			roles, err := c.local.Roles(c.folder)
 			return p.printPersonas(roles, err)
 		}),
