@@ -9,6 +9,15 @@ import { messageOf, run } from "../relay.js";
  */
 
 const prefix = "/outrigger";
+const localNames = ["127.0.0.1", "localhost"];
+
+/**
+ * Whether a request comes from dsh's own page, on the machine that it runs on.
+ * @param {IncomingMessage} request
+ */
+export function fromOwnPage({ headers: { host, origin } }) {
+  return origin === `http://${host}` && localNames.includes(new URL(origin).hostname);
+}
 
 // dsh finds the browser's half of an installed bundle by itself, but not that of a launch.
 const announce = `<script>{
@@ -31,7 +40,7 @@ export function mountConsole(ctx, config, warn) {
     const asked = new URL(request.url ?? "", `http://${request.headers.host}`);
     if (asked.pathname === `${prefix}/client.js`) return void response.writeHead(200, { "content-type": "text/javascript" }).end(client);
     try {
-      if (!["127.0.0.1", "localhost"].includes(asked.hostname)) throw new Error("Outrigger's console opens only on the machine that it runs on, at 127.0.0.1.");
+      if (!localNames.includes(asked.hostname)) throw new Error("Outrigger's console opens only on the machine that it runs on, at 127.0.0.1.");
       const target = new URL((await run(config, ["console", `--frame=${request.socket.localPort}`, "--json"])).url);
       // A frame gets its cookie only from within the site that dsh is on.
       Object.assign(target, { hostname: asked.hostname, pathname: asked.pathname.slice(prefix.length), search: asked.search, hash: "" });

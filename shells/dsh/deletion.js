@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { json } from "node:stream/consumers";
 import { messageOf, run } from "../relay.js";
+import { fromOwnPage } from "./console.js";
 
 /**
  * @import { IncomingMessage, ServerResponse } from "node:http"
@@ -35,8 +36,7 @@ export function mountDeletion(ctx, config, warn) {
  * @param {IncomingMessage} request
  */
 async function named(request) {
-  const { host, origin } = request.headers;
-  if (request.method !== "POST" || origin !== `http://${host}` || !["127.0.0.1", "localhost"].includes(new URL(origin).hostname)) {
+  if (request.method !== "POST" || !fromOwnPage(request)) {
     throw new Error("A conversation is deleted only from dsh's own page, on the machine that it runs on.");
   }
   const { id } = /** @type {any} */ (await json(request));

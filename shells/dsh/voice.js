@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { buffer, json } from "node:stream/consumers";
 import { messageOf, run } from "../relay.js";
+import { fromOwnPage } from "./console.js";
 
 /**
  * @import { IncomingMessage, ServerResponse } from "node:http"
@@ -19,8 +20,8 @@ const largestBytes = 26 << 20;
 export function mountVoice(ctx, config, server, warn) {
   /** @param {IncomingMessage} request */
   async function transcribe(request) {
-    const { host, origin, "content-type": type, "content-length": length } = request.headers;
-    if (origin !== `http://${host}` || !["127.0.0.1", "localhost"].includes(new URL(origin).hostname)) {
+    const { "content-type": type, "content-length": length } = request.headers;
+    if (!fromOwnPage(request)) {
       throw new Error("Voice input works only in dsh's own page, on the machine that it runs on.");
     }
     if (!(Number(length) <= largestBytes)) throw new Error("The recording is too long.");
