@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"outrigger/internal/workspace/document"
+)
 
 func (p *program) documentCommand() *cobra.Command {
 	var page int
@@ -13,4 +17,14 @@ func (p *program) documentCommand() *cobra.Command {
 	})
 	cmd.Flags().IntVar(&page, "page", 0, "print only what an agent gets when it asks for this page")
 	return cmd
+}
+
+// pdfCommand is the helper in which a PDF is read.
+func (p *program) pdfCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: document.HelperCommand + " ORDER", Short: "Read the PDF on standard input", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return document.Help(cmd.Context(), args[0], cmd.InOrStdin(), cmd.OutOrStdout())
+		},
+	}
 }

@@ -112,7 +112,7 @@ func (r Reader) parse(ctx context.Context, data []byte, extension string, first 
 	case extension == ".html" || extension == ".htm" || extension == ".xhtml":
 		e.Kind, err = "html", readHTML(ctx, data, &b)
 	case bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")):
-		return r.readPDF(ctx, data, first)
+		return r.askHelper(ctx, data, first)
 	case extension == ".pdf" || extension == ".docx" || extension == ".xlsx" || extension == ".pptx":
 		err = fmt.Errorf("it does not begin as a %s file does", extension[1:])
 	default:

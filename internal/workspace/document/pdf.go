@@ -21,10 +21,10 @@ import (
 const pdfMemoryPages = 1 << 30 / (64 << 10)
 
 // readPDF reads only the pages that it returns. PDFium runs as WebAssembly, where it has no
-// files, bounded memory, and ends with the context.
+// files and bounded memory. Nothing can interrupt it, so this is for the helper alone.
 func (r Reader) readPDF(ctx context.Context, data []byte, first int) (Excerpt, error) {
 	sandbox := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(pdfMemoryPages).WithCloseOnContextDone(true).WithDebugInfoEnabled(false)
+		WithMemoryLimitPages(pdfMemoryPages).WithDebugInfoEnabled(false)
 	if r.Cache != "" {
 		if cache, err := wazero.NewCompilationCacheWithDir(r.Cache); err == nil { // without one it is only slower
 			defer cache.Close(ctx) //nolint:errcheck // it only frees memory
@@ -58,7 +58,7 @@ func (r Reader) readPDF(ctx context.Context, data []byte, first int) (Excerpt, e
 		found, err := library.GetPageText(&requests.GetPageText{Page: page})
 		var text string
 		switch {
-		case err != nil && (ctx.Err() != nil || count.PageCount == 1):
+		case err != nil && count.PageCount == 1:
 			return "", fmt.Errorf("page %d: %w", n, err)
 		case err != nil:
 			text = "[This page is damaged.]"
