@@ -15,13 +15,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"outrigger/bench/rig"
 )
 
 const atOnce, steps = 20, 12
@@ -54,8 +55,7 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.holding.Done()
 		<-p.release
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":%s,\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n", delta)
+	rig.Reply(w, delta)
 }
 
 func main() {
@@ -67,50 +67,38 @@ func main() {
 	p := &provider{file: *file, asked: make(chan time.Time, 1), release: make(chan struct{})}
 	server := httptest.NewServer(p)
 	defer server.Close()
-	home := must(os.MkdirTemp("", "enginebench"))
-	defer os.RemoveAll(home) //nolint:errcheck // it is scratch
-	settings := fmt.Sprintf("listen = '127.0.0.1:0'\n[providers.p]\nbase_url = '%s/v1'\nprice = 'free'\ntrains = false\n", server.URL)
-	must(0, os.WriteFile(filepath.Join(home, "config.toml"), []byte(settings), 0o600))
-	program := must(filepath.Abs(flag.Arg(0)))
-	outrigger := func(args ...string) *exec.Cmd {
-		cmd := exec.Command(program, args...)
-		cmd.Dir, cmd.Env = *project, []string{"HOME=" + home + "/user", "OUTRIGGER_HOME=" + home, "OUTRIGGER_OFFLINE=1", "PATH=" + os.Getenv("PATH")}
-		return cmd
-	}
-	must(0, os.Mkdir(home+"/user", 0o700))
-	defer outrigger("stop").Run() //nolint:errcheck // it also ends with its home
+	s := rig.New(flag.Arg(0), rig.Provider(server.URL)).In(*project)
+	defer s.Remove()
+	outrigger := s.Outrigger
 
 	firstRequest := func(what, engine string, rounds int, before func()) {
 		var times []time.Duration
 		for range rounds {
 			before()
 			began := time.Now()
-			if out, err := outrigger("run", "--engine", engine, "Say done").CombinedOutput(); err != nil {
-				log.Panicf("%s: %v\n%s", engine, err, out)
-			}
+			rig.Must(rig.Output(outrigger("run", "--engine", engine, "Say done")))
 			times = append(times, (<-p.asked).Sub(began).Round(100*time.Microsecond))
 		}
-		slices.Sort(times)
-		fmt.Printf("first request, %-32s median %v, worst %v\n", what+":", times[rounds/2], times[rounds-1])
+		fmt.Printf("first request, %-32s median %v, worst %v\n", what+":", rig.Median(times), slices.Max(times))
 	}
 	firstRequest("builtin, empty home", "builtin", 1, func() {})
 	time.Sleep(5 * time.Second) // the code graph is built behind the first conversation
-	firstRequest("builtin, starting the server", "builtin", 11, func() { must(0, outrigger("stop").Run()) })
+	firstRequest("builtin, starting the server", "builtin", 11, func() { rig.Check(outrigger("stop").Run()) })
 	for engine := range strings.SplitSeq(*engines, ",") {
 		firstRequest(engine, engine, 11, func() { time.Sleep(200 * time.Millisecond) })
 	}
 
-	must(0, outrigger("stop").Run())
+	rig.Check(outrigger("stop").Run())
 	p.holding.Add(atOnce)
 	var commands []*exec.Cmd
 	for range atOnce {
 		commands = append(commands, outrigger("run", "Work long"))
-		must(0, commands[len(commands)-1].Start())
+		rig.Check(commands[len(commands)-1].Start())
 	}
 	p.holding.Wait()
-	pid := number(string(must(outrigger("status", "--json").Output())), `"pid"`)
+	pid := number(string(rig.Must(outrigger("status", "--json").Output())), `"pid"`)
 	memory := func(pid int, file, name string) int {
-		return number(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file)))), name)
+		return number(string(rig.Must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file)))), name)
 	}
 	total := memory(pid, "smaps_rollup", "Pss")
 	for _, cmd := range commands {
@@ -120,17 +108,10 @@ func main() {
 		atOnce, steps, memory(pid, "status", "VmHWM")>>10, total>>10)
 	close(p.release)
 	for _, cmd := range commands {
-		must(0, cmd.Wait())
+		rig.Check(cmd.Wait())
 	}
 }
 
 func number(text, name string) int {
-	return must(strconv.Atoi(regexp.MustCompile(name + `:\s*(\d+)`).FindStringSubmatch(text)[1]))
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Panic(err)
-	}
-	return value
+	return rig.Must(strconv.Atoi(regexp.MustCompile(name + `:\s*(\d+)`).FindStringSubmatch(text)[1]))
 }

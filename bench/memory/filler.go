@@ -10,17 +10,18 @@ import (
 	"strings"
 	"sync"
 
+	"outrigger/bench/rig"
 	"outrigger/internal/base/secret"
 )
 
 // matches returns, once each, what a pattern finds in the Go files under a folder.
 func matches(folder, pattern string) (all []string) {
 	re, seen := regexp.MustCompile(pattern), map[string]bool{}
-	must(0, filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
+	rig.Check(filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
-		for _, text := range re.FindAllString(string(must(os.ReadFile(path))), -1) {
+		for _, text := range re.FindAllString(string(rig.Must(os.ReadFile(path))), -1) {
 			text = strings.Join(strings.Fields(strings.ReplaceAll(text, "//", " ")), " ")
 			if len(text) < 600 && !seen[text] && len(secret.Find(text)) == 0 {
 				seen[text], all = true, append(all, text)
@@ -34,7 +35,7 @@ func matches(folder, pattern string) (all []string) {
 // sources are technical prose: the comments of Go's own source, and the phrases of our Chinese interface.
 var sources = sync.OnceValues(func() (english, chinese []string) {
 	where := func(args ...string) string {
-		return strings.TrimSpace(string(must(exec.Command("go", args...).Output())))
+		return strings.TrimSpace(string(rig.Must(exec.Command("go", args...).Output())))
 	}
 	return matches(filepath.Join(where("env", "GOROOT"), "src"), `(?m)(^\t*// .{25,}\n){2,}`),
 		matches(filepath.Join(where("list", "-m", "-f", "{{.Dir}}"), "internal"), `\p{Han}{4,}`)

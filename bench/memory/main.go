@@ -10,14 +10,12 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"outrigger/bench/rig"
 )
 
 //go:embed queries.tsv
@@ -35,31 +33,23 @@ func questions() (all []question) {
 	return all
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 // A project is a scratch folder with a home of its own.
-type project struct{ program, folder string }
+type project struct{ rig.Scratch }
 
 // A cost is the time of one process.
 type cost struct{ wall, cpu time.Duration }
 
 func (p project) run(input []byte, args ...string) ([]byte, cost) {
-	cmd := exec.Command(p.program, args...)
-	cmd.Dir, cmd.Stdin = filepath.Join(p.folder, "work"), bytes.NewReader(input)
-	cmd.Env = []string{"HOME=" + filepath.Join(p.folder, "home"), "OUTRIGGER_OFFLINE=1"}
+	cmd := p.Outrigger(args...)
+	cmd.Stdin = bytes.NewReader(input)
 	began := time.Now()
-	output := must(cmd.Output())
+	output := rig.Must(rig.Output(cmd))
 	return output, cost{time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 }
 
 func (p project) hook(event, conversation, prompt string) ([]byte, cost) {
-	return p.run(must(json.Marshal(map[string]string{
-		"hook_event_name": event, "session_id": conversation, "cwd": filepath.Join(p.folder, "work"), "prompt": prompt,
+	return p.run(rig.Must(json.Marshal(map[string]string{
+		"hook_event_name": event, "session_id": conversation, "cwd": p.Folder, "prompt": prompt,
 	})), "hook", "claude")
 }
 
@@ -72,7 +62,7 @@ func (p project) fill(all []question, others []string) {
 	for _, text := range others {
 		records = append(records, map[string]string{"text": text, "state": "approved"})
 	}
-	output, c := p.run(must(json.Marshal(map[string]any{"records": records})), "memory", "import", "--yes", "-")
+	output, c := p.run(rig.Must(json.Marshal(map[string]any{"records": records})), "memory", "import", "--yes", "-")
 	fmt.Printf("\n%s (%.1f s, %.1f s of CPU)\n", bytes.TrimSpace(output), c.wall.Seconds(), c.cpu.Seconds())
 }
 
@@ -90,7 +80,7 @@ func (p project) measure(all []question) {
 	}
 	for i, q := range all {
 		var top []struct{ Text string }
-		must(0, json.Unmarshal(note("memory search")(p.run(nil, "memory", "search", "--json", "-n", "5", q.task)), &top))
+		rig.Check(json.Unmarshal(note("memory search")(p.run(nil, "memory", "search", "--json", "-n", "5", q.task)), &top))
 		if asked[q.set]++; slices.ContainsFunc(top, func(r struct{ Text string }) bool { return r.Text == q.memory }) {
 			found[q.set]++
 		}
@@ -108,10 +98,7 @@ func (p project) measure(all []question) {
 		for _, c := range costs[name] {
 			wall, cpu = append(wall, c.wall.Seconds()*1e3), append(cpu, c.cpu.Seconds()*1e3)
 		}
-		slices.Sort(wall)
-		slices.Sort(cpu)
-		median, high := len(wall)/2, len(wall)*95/100
-		fmt.Printf("  %-30s wall %5.1f ms (p95 %5.1f)   CPU %5.1f ms (p95 %5.1f)\n", name, wall[median], wall[high], cpu[median], cpu[high])
+		fmt.Printf("  %-30s wall %5.1f ms (p95 %5.1f)   CPU %5.1f ms (p95 %5.1f)\n", name, rig.Median(wall), rig.Percentile(wall, 95), rig.Median(cpu), rig.Percentile(cpu, 95))
 	}
 	for _, set := range slices.Sorted(maps.Keys(asked)) {
 		fmt.Printf("  recall@5, %s: %d of %d\n", set, found[set], asked[set])
@@ -122,12 +109,10 @@ func main() {
 	program := flag.String("program", "outrigger", "the built program")
 	records := flag.Int("records", 100_000, "in the largest store")
 	flag.Parse()
-	scratch := must(os.MkdirTemp("", "memory-bench"))
-	defer func() { must(0, os.RemoveAll(scratch)) }()
 	all := questions()
 	for _, size := range []int{0, len(all), 1000, *records} {
-		p := project{must(filepath.Abs(must(exec.LookPath(*program)))), filepath.Join(scratch, fmt.Sprint(size))}
-		must(0, os.MkdirAll(filepath.Join(p.folder, "work"), 0o700))
+		p := project{rig.New(*program, "")}
+		defer p.Remove()
 		if size == 0 {
 			fmt.Println("No memory")
 		} else {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"outrigger/bench/rig"
 	"outrigger/internal/agent/aside"
 	"outrigger/internal/agent/review/report"
 )
@@ -36,7 +37,7 @@ type score struct{ Samples, Missing, Incomplete, Expected, Covered, Generated, U
 
 // aacr scores by the benchmark's file-level measure. A comment counts toward precision only
 // if it covers an expected one that none before it did.
-func aacr(_ scratch, dataset string) error {
+func aacr(_ rig.Scratch, dataset string) error {
 	var samples []sample
 	data, err := os.ReadFile(dataset)
 	if err = cmp.Or(err, json.Unmarshal(data, &samples)); err != nil {
@@ -70,7 +71,8 @@ func (total *score) add(s sample) error {
 			Tokens int `json:"total_tokens"`
 		}
 	}
-	out, err := scratch{}.run(filepath.Join(*clones, name), *program, "review", "--json", "--no-cache", "--model", *reviewer, "--from", s.Base, "--to", s.Head)
+	own := rig.Scratch{Program: *program, Folder: filepath.Join(*clones, name)} // in the user's own environment
+	out, err := rig.Output(own.Outrigger("review", "--json", "--no-cache", "--model", *reviewer, "--from", s.Base, "--to", s.Head))
 	if json.Unmarshal(out, &review) != nil {
 		log.Printf("%s is left out: %v", s.URL, err)
 		total.Missing++

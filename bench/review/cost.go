@@ -3,17 +3,16 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 
+	"outrigger/bench/rig"
 	"outrigger/internal/base/llm"
 )
 
@@ -52,32 +51,23 @@ func (m *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if req.Tools != nil { // the peer's reviewer ends with a call
 		message = object{"role": "assistant", "tool_calls": []object{{"id": "1", "type": "function", "function": object{"name": "task_done", "arguments": `{"state":"DONE"}`}}}}
 	}
-	reply, _ := json.Marshal(object{"choices": []object{{"message": message, "delta": message, "finish_reason": "stop"}}})
 	if req.Stream {
-		w.Header().Set("Content-Type", "text/event-stream")
-		fmt.Fprintf(w, "data: %s\n\ndata: [DONE]\n\n", reply)
+		rig.Reply(w, string(rig.Must(json.Marshal(message))))
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, "%s", reply)
+	fmt.Fprintf(w, `{"choices":[{"message":%s,"finish_reason":"stop"}]}`, rig.Must(json.Marshal(message)))
 }
 
-func cost(s scratch, repo string) (err error) {
+func cost(s rig.Scratch, repo string) error {
 	model := &standIn{}
 	server := httptest.NewServer(model)
 	defer server.Close()
-	settings := fmt.Sprintf("listen = '127.0.0.1:0'\n[providers.p]\nbase_url = '%s/v1'\nprice = 'free'\ntrains = false\nmodels.m.window = 128000\n", server.URL)
-	s.env = append(s.env, "OUTRIGGER_HOME="+s.home, "OCR_LLM_URL="+server.URL+"/v1", "OCR_LLM_TOKEN=dummy", "OCR_LLM_MODEL=m", "OCR_USE_ANTHROPIC=false")
-	all, err := s.latest(repo, cmp.Or(*commits, 20), "--no-merges")
-	if err = errors.Join(err, os.WriteFile(filepath.Join(s.home, "config.toml"), []byte(settings), 0o600)); err != nil {
-		return err
-	}
-	defer func() {
-		_, unstopped := s.run(repo, *program, "stop")
-		err = errors.Join(err, unstopped)
-	}()
+	s.Configure(rig.Provider(server.URL) + "models.m.window = 128000\n")
+	s.Folder, s.Env = repo, append(s.Env, "OCR_LLM_URL="+server.URL+"/v1", "OCR_LLM_TOKEN=dummy", "OCR_LLM_MODEL=m", "OCR_USE_ANTHROPIC=false")
+	all := latest(s, cmp.Or(*commits, 20), "--no-merges")
 	fmt.Printf("Means over %d commits; a token is four bytes.\n%-36s%8s%8s%16s%12s\n", len(all), "", "files", "calls", "prompt tokens", "for a file")
-	ours := []string{*program, "review", "--model", "p/m", "--no-cache"}
+	ours := []string{s.Program, "review", "--model", "p/m", "--no-cache"}
 	for _, row := range []struct {
 		name    string
 		command []string
@@ -97,7 +87,7 @@ func cost(s scratch, repo string) (err error) {
 					Files int `json:"files_reviewed"`
 				}
 			}
-			out, err := s.run(repo, row.command[0], append(row.command[1:len(row.command):len(row.command)], "--format", "json", "--commit", commit)...)
+			out, err := rig.Output(s.Command(row.command[0], slices.Concat(row.command[1:], []string{"--format", "json", "--commit", commit})...))
 			if err = cmp.Or(err, json.Unmarshal(out, &report)); err != nil {
 				return err
 			}

@@ -9,14 +9,12 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
-	"os"
-	"os/exec"
 	"strings"
+
+	"outrigger/bench/rig"
 )
 
 var (
@@ -28,44 +26,18 @@ var (
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	measure := map[string]func(scratch, string) error{"agree": agree, "preview": preview, "cost": cost, "aacr": aacr}[flag.Arg(0)]
+	measure := map[string]func(rig.Scratch, string) error{"agree": agree, "preview": preview, "cost": cost, "aacr": aacr}[flag.Arg(0)]
 	if measure == nil || flag.NArg() != 2 {
 		log.Fatal("usage: review [flags] agree|preview|cost REPO, or review [flags] aacr DATASET")
 	}
-	home, err := os.MkdirTemp("", "review")
-	if err == nil {
-		s := scratch{home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "OUTRIGGER_OFFLINE=1"}}
-		err = errors.Join(measure(s, flag.Arg(1)), os.RemoveAll(home))
-	}
-	if err != nil {
+	s := rig.New(*program, "")
+	err := measure(s, flag.Arg(1))
+	if s.Remove(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// A scratch is where programs run. Without an environment it is the user's own.
-type scratch struct {
-	home string
-	env  []string
-}
-
-func (s scratch) command(folder, name string, args ...string) *exec.Cmd {
-	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Env = folder, s.env
-	return cmd
-}
-
-func (s scratch) run(folder, name string, args ...string) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd := s.command(folder, name, args...)
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w: %s", name, strings.Join(args, " "), err, &stderr)
-	}
-	return out, err
-}
-
-func (s scratch) latest(repo string, n int, flags ...string) ([]string, error) {
-	out, err := s.run(repo, "git", append([]string{"rev-list", fmt.Sprint("--max-count=", n), "HEAD"}, flags...)...)
-	return strings.Fields(string(out)), err
+// latest returns the ids of a repository's last n commits.
+func latest(repo rig.Scratch, n int, flags ...string) []string {
+	return strings.Fields(string(rig.Must(rig.Output(repo.Command("git", append([]string{"rev-list", fmt.Sprint("--max-count=", n), "HEAD"}, flags...)...)))))
 }
