@@ -90,8 +90,8 @@ func TestMemoryIsConsolidatedAndSpentRoutesOfferAHandoff(t *testing.T) {
 	wantAnswer(t, w.outrigger("memory", "consolidate"), "would have saved 1:\n  build: The project uses pnpm.")
 	wantAll(t, "the model's material", string(lastRequest(t, p).Body), "We always use pnpm here.", "Noted.")
 	must(t, w.outrigger("config", "set", "memory.consolidation", "active").err)
-	wantAnswer(t, w.outrigger("memory", "consolidate"), "Saved 1 drafts")
-	wantAnswer(t, w.outrigger("memory"), "0 approved, 1 drafts, 0 rejected; 0 observations")
+	wantAnswer(t, w.outrigger("memory", "consolidate"), "Drafts saved: 1")
+	wantAnswer(t, w.outrigger("memory"), "Approved: 0, drafts: 1, rejected: 0; observations to consolidate: 0")
 
 	spent := w.outrigger("run", "-c", "One more thing.")
 	step := regexp.MustCompile("`outrigger (handoff \\S+ --engine codex --own-login)`").FindStringSubmatch(spent.stderr)

@@ -37,7 +37,7 @@ func (p *program) memoryStatus() *cobra.Command {
 				p.notef("Drafts wait for you: run `outrigger memory review`.")
 			}
 			return p.print(s, func(w io.Writer) {
-				fmt.Fprintf(w, "%d approved, %d drafts, %d rejected; %d observations to consolidate.\nKept in %s\n",
+				fmt.Fprintf(w, "Approved: %d, drafts: %d, rejected: %d; observations to consolidate: %d.\nKept in %s\n",
 					s.Records[memory.Approved], s.Records[memory.Draft], s.Records[memory.Rejected], s.Observations, plain(s.Folder))
 				rows := [][]string{{}, {"EVENT", "TIMES", "RECORDS"}}
 				for _, event := range slices.Sorted(maps.Keys(s.Metrics)) {
@@ -90,9 +90,9 @@ func (p *program) memoryConsolidate() *cobra.Command {
 				return err
 			}
 			return p.print(r, func(w io.Writer) {
-				fmt.Fprintf(w, "Read %d observations, and refused %d notes.\n", r.Observations, r.Refused)
+				fmt.Fprintf(w, "Observations read: %d; notes refused: %d.\n", r.Observations, r.Refused)
 				if !r.Shadow {
-					fmt.Fprintf(w, "Saved %d drafts: `outrigger memory review` goes through them.\n", len(r.Drafts))
+					fmt.Fprintf(w, "Drafts saved: %d. `outrigger memory review` goes through them.\n", len(r.Drafts))
 					return
 				}
 				fmt.Fprintf(w, "Saved nothing, at the stage shadow. It would have saved %d:\n", len(r.Drafts))

@@ -70,7 +70,7 @@ func writeStatus(w io.Writer, s admin.Status, now time.Time) {
 		table(w, rows)
 		return
 	}
-	add("Server", "%s, version %s, process %d, %d requests under way", s.URL, s.Version, s.PID, s.Active)
+	add("Server", "%s, version %s, process %d, requests under way: %d", s.URL, s.Version, s.PID, s.Active)
 	if s.Team != "" {
 		add("Team", "the models are shared at %s", s.Team)
 	}
