@@ -159,7 +159,9 @@ func (p *program) turn(ctx context.Context, l *app.Local, o turnOptions, conclud
 			p.writeExact(w, out.Text+"\n")
 		}
 	})
-	p.tell(footer(out))
+	if out.State != run.Failed || out.Input+out.Calls > 0 { // one that never began has nothing to go on from
+		p.tell(footer(out))
+	}
 	return cmp.Or(err, out.Err())
 }
 
