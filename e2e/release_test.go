@@ -124,7 +124,7 @@ func TestARelease(t *testing.T) {
 			build(t, dir, "tar", "xzf", newer+"/npm-"+name+"-0.2.0.tgz", "--strip-components=1")
 		}
 		program := filepath.Join(w.home, "bin", "node")
-		wantAll(t, "the command", w.run(program, "node_modules/outrigger-cli/launch.cjs", "--version").stdout, "outrigger 0.2.0")
+		wantAll(t, "the command", w.run(program, "node_modules/outrigger-cli/launch.cjs", "--version").stdout, "outrigger version 0.2.0")
 		const asMagpie = `const { auth } = await (await import("opencode-outrigger")).Outrigger({ directory: "." });
 			const { baseURL, fetch } = await auth.loader();
 			console.log(await (await fetch(baseURL + "/models")).text());`

@@ -69,8 +69,7 @@ func (p *program) commands() []*cobra.Command {
 
 func (p *program) run(ctx context.Context, args []string) int {
 	root := p.rootCommand()
-	root.Version = p.version
-	root.SetVersionTemplate("outrigger {{.Version}}\n")
+	root.Version = p.version // no template is set here: running one makes the linker keep every method of every library
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(p.stdin)

@@ -93,7 +93,7 @@ func (u Updater) try(ctx context.Context, program, version string) error {
 		}
 		return strings.TrimSpace(string(out)), err
 	}
-	if said, err := run(scratch, "--version"); err != nil || said != "outrigger "+version {
+	if said, err := run(scratch, "--version"); err != nil || said != "outrigger version "+version {
 		return cmp.Or(err, fmt.Errorf("it says that it is %.100q", said))
 	} else if _, err := run(u.Home, "config", "check"); err != nil {
 		return err

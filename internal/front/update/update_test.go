@@ -69,7 +69,7 @@ func (u Updater) update(ctx context.Context) error {
 	return u.Install(ctx, offer)
 }
 
-const healthy = "echo outrigger 1.3.0"
+const healthy = "echo outrigger version 1.3.0"
 
 func TestAFailedUpdateLeavesOnlyTheOldProgram(t *testing.T) {
 	for want, u := range map[string]Updater{
