@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"outrigger/internal/base/rawjson"
 	"outrigger/internal/base/recent"
 )
 
@@ -121,6 +122,21 @@ func (s *Session) Mask(escaped string, depth int) string {
 	return b.String()
 }
 
+// MaskJSON masks each string of a value. One that has none to mask, as an agent's
+// tool definitions, is known again without being read.
+func (s *Session) MaskJSON(v rawjson.Value) rawjson.Value {
+	const whole = -1 // for a depth
+	id := s.identify(string(v), whole)
+	if _, clean := s.masker.findings.Get(id); clean {
+		return v
+	}
+	masked := v.MapStrings(func(t rawjson.Text) rawjson.Text { return rawjson.Text(s.Mask(string(t), 1)) })
+	if masked == v {
+		s.masker.findings.Put(id, nil, 1.0/generation)
+	}
+	return masked
+}
+
 func (s *Session) replace(secret string, f Finding) string {
 	mac := hmac.New(sha256.New, s.masker.key)
 	mac.Write([]byte(secret))
@@ -138,19 +154,23 @@ func (s *Session) replace(secret string, f Finding) string {
 	return placeholder
 }
 
+func (s *Session) identify(text string, depth int) textID {
+	id := textID{maphash.String(s.masker.seed, text), s.given.sum, len(text), depth}
+	if s.learned != nil {
+		id.literals += s.learned.sum
+	}
+	return id
+}
+
 func (s *Session) findCached(escaped string, depth int) []Finding {
 	if len(escaped) < worthCaching {
 		return s.find(escaped, depth)
 	}
-	m := s.masker
-	id := textID{maphash.String(m.seed, escaped), s.given.sum, len(escaped), depth}
-	if s.learned != nil {
-		id.literals += s.learned.sum
-	}
-	found, ok := m.findings.Get(id)
+	id := s.identify(escaped, depth)
+	found, ok := s.masker.findings.Get(id)
 	if !ok {
 		found = s.find(escaped, depth)
-		m.findings.Put(id, found, float64(1+len(found))/generation)
+		s.masker.findings.Put(id, found, float64(1+len(found))/generation)
 	}
 	return found
 }

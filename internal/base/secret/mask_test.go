@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"outrigger/internal/base/rawjson"
 )
 
 const knownKey = `lit"eral\é/😀-key`
@@ -221,5 +223,18 @@ func BenchmarkMask(b *testing.B) {
 				masker().Begin([]string{knownKey}).Mask(text, 1)
 			}
 		})
+	}
+}
+
+func TestACleanValueIsReadAgainOnceItsTextIsASecret(t *testing.T) {
+	const tools = rawjson.Value(`[{"description":"Signs in with plum-tree-4471"}]`)
+	m := NewMasker([]byte("key"))
+	for range 2 {
+		if got := m.Begin(nil).MaskJSON(tools); got != tools {
+			t.Errorf("with no secret known, got %s", got)
+		}
+		if s := m.Begin([]string{"plum-tree-4471"}); strings.Contains(string(s.MaskJSON(tools)), "plum") || s.Len() != 1 {
+			t.Errorf("got %s", s.MaskJSON(tools))
+		}
 	}
 }

@@ -130,7 +130,7 @@ func (j *job) maskJSON(v rawjson.Value) rawjson.Value {
 	if j.Secrets == nil || v == "" {
 		return v
 	}
-	return v.MapStrings(func(t llm.Text) llm.Text { return j.mask(t, inString) })
+	return j.Secrets.MaskJSON(v)
 }
 
 func hash(fields ...string) uint64 {
