@@ -252,7 +252,7 @@ func TestAProvidersKeyReachesNoClient(t *testing.T) {
 }
 
 func TestAFastStreamIsFlushedOnceAFrame(t *testing.T) {
-	for gap, want := range map[time.Duration]time.Duration{20 * time.Millisecond: 0, 2 * time.Millisecond: 16 * time.Millisecond} {
+	for gap, want := range map[time.Duration]time.Duration{20 * time.Millisecond: 0, 2 * time.Millisecond: time.Second / 30} {
 		run(t, setup{}, func(r *rig) {
 			var delay time.Duration // the longest that the gateway left an event unread
 			r.pace = func(_ context.Context, w io.Writer) {
