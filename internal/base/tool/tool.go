@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -64,17 +65,7 @@ type Tool struct {
 // Declare completes t with its function. The input's schema comes from the type
 // In: its fields' json tags name them, and their jsonschema tags describe them.
 func Declare[In any](t Tool, run func(context.Context, Caller, In) (string, error)) Tool {
-	t.schema = sync.OnceValue(func() *jsonschema.Resolved {
-		schema, err := jsonschema.For[In](nil)
-		var resolved *jsonschema.Resolved
-		if err == nil {
-			resolved, err = withoutNull(schema).Resolve(nil)
-		}
-		if err != nil {
-			panic(fmt.Sprintf("the input of the tool %s has no schema: %v", t.Name, err))
-		}
-		return resolved
-	})
+	t.schema = schemaOf[In]
 	t.run = func(ctx context.Context, caller Caller, input jsontext.Value) (string, error) {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {
@@ -83,6 +74,26 @@ func Declare[In any](t Tool, run func(context.Context, Caller, In) (string, erro
 		return run(ctx, caller, in)
 	}
 	return t
+}
+
+// derived holds each input type's schema, since the built-in engine declares its tools for every conversation.
+var derived sync.Map
+
+func schemaOf[In any]() *jsonschema.Resolved {
+	input := reflect.TypeFor[In]()
+	if known, is := derived.Load(input); is {
+		return known.(*jsonschema.Resolved)
+	}
+	schema, err := jsonschema.ForType(input, nil)
+	var resolved *jsonschema.Resolved
+	if err == nil {
+		resolved, err = withoutNull(schema).Resolve(nil)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("a tool's input, %v, has no schema: %v", input, err))
+	}
+	derived.Store(input, resolved)
+	return resolved
 }
 
 // withoutNull makes a list just a list. Some providers take only one type, and the other costs tokens.

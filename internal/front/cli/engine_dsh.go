@@ -42,6 +42,7 @@ func (p *program) dshTurn(ctx context.Context, l *app.Local) error {
 	if err := json.UnmarshalDecode(input, &turn); err != nil {
 		return fmt.Errorf("reading the turn: %w", err)
 	}
+	l.Ask = p.lastingAsk()
 	at, err := sendDshTurn(ctx, l, turn)
 	if err != nil {
 		return err

@@ -137,6 +137,7 @@ func (p *program) turn(ctx context.Context, l *app.Local, o turnOptions, conclud
 	}
 	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	l.Ask = p.lastingAsk()
 	screen := &turnScreen{program: p, local: l, live: !p.json && isTerminal(p.stdout), asks: o.Approvals == run.Asking}
 	var out run.Outcome
 	receipt, err := l.Send(ctx, o.Request)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"outrigger/internal/base/config"
 	"outrigger/internal/front/daemon"
@@ -52,6 +53,25 @@ func (p *program) ask(ctx context.Context, op string, in, out any) error {
 		return err
 	}
 	return client.Call(ctx, op, in, out)
+}
+
+// lastingAsk is [program.ask] for a process that asks often: it keeps its connection, and
+// hands its variables over once for each server.
+func (p *program) lastingAsk() func(ctx context.Context, op string, in, out any) error {
+	var kept atomic.Pointer[daemon.Client]
+	return func(ctx context.Context, op string, in, out any) error {
+		if client := kept.Load(); client != nil {
+			if err := client.Call(ctx, op, in, out); !errors.Is(err, daemon.ErrNotRunning) {
+				return err
+			}
+		}
+		client, err := p.server(ctx)
+		if err != nil {
+			return err
+		}
+		kept.Store(client.Lasting())
+		return client.Call(ctx, op, in, out)
+	}
 }
 
 // handOver also warns of settings that are not in force, so that no command

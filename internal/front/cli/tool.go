@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -18,7 +16,6 @@ import (
 	"outrigger/internal/app"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/tool"
-	"outrigger/internal/front/daemon"
 	"outrigger/internal/front/mcp"
 )
 
@@ -144,23 +141,4 @@ func (p *program) mcpCommand() *cobra.Command {
 	runFlag(cmd, &run)
 	homeFlag(cmd)
 	return cmd
-}
-
-// lastingAsk is [program.ask] for a process that asks often: it keeps its connection, and
-// hands its variables over once for each server.
-func (p *program) lastingAsk() func(ctx context.Context, op string, in, out any) error {
-	var kept atomic.Pointer[daemon.Client]
-	return func(ctx context.Context, op string, in, out any) error {
-		if client := kept.Load(); client != nil {
-			if err := client.Call(ctx, op, in, out); !errors.Is(err, daemon.ErrNotRunning) {
-				return err
-			}
-		}
-		client, err := p.server(ctx)
-		if err != nil {
-			return err
-		}
-		kept.Store(client.Lasting())
-		return client.Call(ctx, op, in, out)
-	}
 }

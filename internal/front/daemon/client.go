@@ -62,6 +62,12 @@ type Client struct {
 	http                 *http.Client
 }
 
+// direct serves every client that is found, so that a process which asks often keeps one connection.
+var direct = &http.Client{
+	Transport:     &http.Transport{}, // never through a proxy
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
 // Find returns a client of the home's running server, or [ErrNotRunning].
 func Find(ctx context.Context, home string) (*Client, error) {
 	r, err := readRecord(home)
@@ -72,12 +78,8 @@ func Find(ctx context.Context, home string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{home: home, address: r.Address, token: access.Person, http: &http.Client{
-		Transport:     &http.Transport{}, // never through a proxy
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	c := &Client{home: home, address: r.Address, token: access.Person, http: direct}
 	if !c.verify(ctx) {
-		c.http.CloseIdleConnections()
 		return nil, ErrNotRunning
 	}
 	return c, nil

@@ -71,3 +71,25 @@ func TestVersionsCompareByNumber(t *testing.T) {
 		}
 	}
 }
+
+func TestAskingOftenOpensOneConnection(t *testing.T) {
+	home, clients := t.TempDir(), map[string]bool{}
+	access, err := vault.Open(home).Access()
+	claim, unclaimed := Acquire(t.Context(), home)
+	if err = errors.Join(err, unclaimed); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = claim.Release() }()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		clients[r.RemoteAddr] = true
+		fmt.Fprintf(w, `{"proof":%q}`, Prove(access.Person, r.Host, r.URL.Query().Get("challenge")))
+	}))
+	err = claim.Publish(server.Listener.Addr().String())
+	for range 20 {
+		_, unfound := Find(t.Context(), home)
+		err = errors.Join(err, unfound)
+	}
+	if server.Close(); err != nil || len(clients) != 1 {
+		t.Errorf("%d connections, %v", len(clients), err)
+	}
+}
