@@ -10,6 +10,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/trust"
+	"outrigger/internal/workspace/worktree"
 )
 
 func (l *Local) chainFeature() feature {
@@ -30,13 +31,16 @@ func (l *Local) Chains(folder string) ([]chain.Rule, error) {
 		return rules, nil
 	}
 	list, err := trust.Load(l.Home)
-	if err != nil || !list.Trusts(folder) {
+	from := governing(list, folder)
+	if err != nil || !list.Trusts(from) {
 		return rules, err
 	}
-	top := list.Around(folder)[0]
+	top := list.Around(from)[0]
 	project, err := config.LoadChains(top)
 	if err != nil {
 		return nil, err
+	} else if from != folder { // its commands run where the agent works
+		top, _, _ = worktree.Around(trust.Resolve(folder))
 	}
 	for _, c := range project {
 		if !slices.ContainsFunc(rules, func(own chain.Rule) bool { return own.Name == c.Name }) {

@@ -16,32 +16,71 @@ import (
 	"outrigger/internal/base/trust"
 	"outrigger/internal/workspace/skill"
 	"outrigger/internal/workspace/tree"
+	"outrigger/internal/workspace/worktree"
 )
 
 // gated is whatever a project can configure, from its top. A feature that reads
-// such a file lists it here, and asks [Local.Trusted] first.
+// such a file lists it here, and reads it from [Local.settingsOf].
 func gated() []string {
 	return append([]string{projectSettings, ownPersonas, foreignPersonas, team.OwnRoles, team.ForeignRoles, skill.ProjectFolder, config.ProjectChains}, rules.ProjectFiles...)
 }
 
 const projectSettings = config.ProjectFolder + "/config.toml"
 
+// leaders returns, for a folder in a worktree of ours, the trusted work trees of its repository: the
+// main one, and any other of the user's, from which a team may be led too.
+func leaders(list *trust.List, folder string) (tops []string) {
+	_, main, ours := worktree.Around(trust.Resolve(folder))
+	if !ours {
+		return nil
+	} else if list.Trusts(main) {
+		tops = []string{main}
+	}
+	for _, f := range list.Folders {
+		if _, _, ours := worktree.Around(f.Path); !ours && f.Path != main && tree.Main(f.Path) == main {
+			tops = append(tops, f.Path)
+		}
+	}
+	return tops
+}
+
+// governing returns the folder whose trust and settings count in another. That is itself, but for
+// a worktree of ours, whose own copy of the settings is for an agent to change.
+func governing(list *trust.List, folder string) string {
+	top, main, ours := worktree.Around(trust.Resolve(folder))
+	if !ours {
+		return folder
+	} else if root, _ := tree.Root(folder); root != top { // it is a project within one
+		return folder
+	}
+	return append(leaders(list, folder), main)[0]
+}
+
 // Trusted reports whether the user trusts the project that folder is in. Until they
 // do, nothing that it configures may be opened.
 func (l *Local) Trusted(folder string) (bool, error) {
-	list, err := trust.Load(l.Home)
-	return err == nil && list.Trusts(folder), err
+	from, err := l.settingsOf(folder)
+	return from != "", err
 }
 
-// InTrusted calls use with the files of the project around folder, which no link can leave, and
-// its top. If there is none, or it is not trusted, they are nil.
+// settingsOf returns the folder that holds the settings of the project at root, or "" if it is not trusted.
+func (l *Local) settingsOf(root string) (string, error) {
+	list, err := trust.Load(l.Home)
+	if from := governing(list, root); err == nil && list.Trusts(from) {
+		return from, nil
+	}
+	return "", err
+}
+
+// InTrusted calls use with the settings' files of the project around folder, which no link can leave,
+// and their top. If there is none, or it is not trusted, they are nil.
 func (l *Local) InTrusted(folder string, use func(project fs.FS, top string) error) error {
 	top, err := tree.Root(folder)
 	if err != nil || folder == "" {
 		return use(nil, "")
-	} else if trusted, err := l.Trusted(top); err != nil {
+	} else if top, err = l.settingsOf(top); err != nil {
 		return err
-	} else if !trusted {
+	} else if top == "" {
 		return use(nil, "")
 	}
 	root, err := os.OpenRoot(top)
@@ -60,7 +99,10 @@ func (l *Local) TrustedFolders() ([]trust.Folder, error) {
 // Trust trusts the project that folder is in, and returns its top. A mistake in its
 // settings would have every call denied, so then it stays as it was.
 func (l *Local) Trust(folder string) (root string, err error) {
-	if root, err = tree.Root(folder); err != nil {
+	list, err := trust.Load(l.Home)
+	if err != nil {
+		return "", err
+	} else if root, err = tree.Root(governing(list, folder)); err != nil {
 		return "", err
 	}
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
@@ -75,8 +117,8 @@ func (l *Local) Trust(folder string) (root string, err error) {
 // Distrust stops trusting the project that folder is in, and returns its top.
 func (l *Local) Distrust(folder string) (root string, err error) {
 	err = trust.Edit(l.Home, func(list *trust.List) {
-		if list.Trusts(folder) {
-			root = list.Around(folder)[0]
+		if from := governing(list, folder); list.Trusts(from) {
+			root = list.Around(from)[0]
 			list.Remove(root)
 		}
 	})
@@ -87,13 +129,19 @@ func (l *Local) Distrust(folder string) (root string, err error) {
 }
 
 // projects returns the settings of the trusted projects around folder. They can only
-// tighten, so those of an outer project hold in a repository within it too.
+// tighten, so those of an outer project hold in a repository or a worktree within it too.
 func (l *Local) projects(folder string) (projects []*config.Project, err error) {
 	list, err := trust.Load(l.Home)
 	if err != nil {
 		return nil, err
 	}
-	for _, root := range list.Around(folder) {
+	roots := list.Around(folder)
+	for _, top := range leaders(list, folder) {
+		if !slices.Contains(roots, top) {
+			roots = append(roots, top)
+		}
+	}
+	for _, root := range roots {
 		p, err := config.LoadProject(root)
 		if err != nil {
 			return nil, err

@@ -59,15 +59,15 @@ func (l *Local) configuredServers(folder string) (all []ServerView, err error) {
 	if err != nil || !settings.Features.MCPServers {
 		return nil, err
 	}
-	root, trusted, own := "", false, map[string]config.Server{}
+	root, from, own := "", "", map[string]config.Server{}
 	if top, err := tree.Root(folder); err == nil && folder != "" {
 		root = top
-		if trusted, err = l.Trusted(root); err != nil {
+		if from, err = l.settingsOf(root); err != nil {
 			return nil, err
 		}
 	}
-	if trusted && config.ProjectPath(root) != config.Path(l.Home) {
-		project, err := config.LoadProject(root)
+	if from != "" && config.ProjectPath(from) != config.Path(l.Home) {
+		project, err := config.LoadProject(from)
 		if err != nil {
 			return nil, err
 		}
@@ -78,14 +78,14 @@ func (l *Local) configuredServers(folder string) (all []ServerView, err error) {
 		_, users := settings.Servers[name]
 		v := ServerView{Server: relay.Server{Server: own[name], Name: name, Own: !users}}
 		if v.NeedsProject() {
-			v.Project = root
+			v.Project, v.From = root, from
 		}
 		switch {
 		case v.Off:
 			v.Held = "it is switched off"
 		case v.NeedsProject() && root == "":
 			v.Held = "it works only in a project"
-		case v.NeedsTrust() && !trusted:
+		case v.NeedsTrust() && from == "":
 			v.Held = "it runs in the project's folder, so the user must first run `outrigger trust` there"
 		}
 		all = append(all, v)

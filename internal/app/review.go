@@ -15,7 +15,6 @@ import (
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/job"
 	"outrigger/internal/base/tool"
-	"outrigger/internal/base/trust"
 	"outrigger/internal/workspace/git"
 	"outrigger/internal/workspace/graph"
 	"outrigger/internal/workspace/graph/index"
@@ -38,11 +37,7 @@ func (l *Local) reviewFeature() feature {
 // Selector returns what makes the ledgers of reviews around a folder.
 func (l *Local) Selector(folder string) (selection.Selector, error) {
 	shielded, err := l.Shielded(folder)
-	if err != nil {
-		return selection.Selector{}, err
-	}
-	trusted, err := trust.Load(l.Home)
-	return selection.Selector{Home: l.Home, Shielded: shielded, Trusts: trusted.Trusts}, err
+	return selection.Selector{Home: l.Home, Shielded: shielded, Settings: l.settingsOf}, err
 }
 
 // Inspect returns what a review would read. It needs no server.

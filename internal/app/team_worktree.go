@@ -60,12 +60,11 @@ func (l *Local) EnterWorktree(ctx context.Context, folder, name string) (w workt
 
 // reenter makes a conversation's worktree again, if that has been removed since its last turn.
 func (l *Local) reenter(ctx context.Context, folder string) error {
-	main, within, ours := strings.Cut(filepath.ToSlash(folder), "/"+worktree.Folder+"/")
+	top, main, ours := worktree.Around(folder)
 	if _, err := os.Lstat(folder); !ours || err == nil {
 		return nil
 	}
-	name, _, _ := strings.Cut(within, "/")
-	if _, _, err := l.EnterWorktree(ctx, filepath.FromSlash(main), name); err != nil {
+	if _, _, err := l.EnterWorktree(ctx, main, filepath.Base(top)); err != nil {
 		return err
 	}
 	return os.MkdirAll(folder, 0o777)

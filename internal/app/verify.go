@@ -179,10 +179,11 @@ func (l *Local) verifier(caller tool.Caller, progress func(string)) (v verify.Ve
 
 // projectStages returns those of a project's own settings, if it is trusted.
 func (l *Local) projectStages(root string) ([]config.Stage, error) {
-	if trusted, err := l.Trusted(root); !trusted {
+	from, err := l.settingsOf(root)
+	if from == "" {
 		return nil, err
 	}
-	p, err := config.LoadProject(root)
+	p, err := config.LoadProject(from)
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,7 @@ func (r *rig) run(l *selection.Ledger) *report.Report {
 	return r.Run(r.t.Context(), "review-1", r.Request, l)
 }
 
-var selector = selection.Selector{Home: os.DevNull + "-home", Shielded: func(string) bool { return false }, Trusts: func(string) bool { return true }}
+var selector = selection.Selector{Home: os.DevNull + "-home", Shielded: func(string) bool { return false }, Settings: func(root string) (string, error) { return root, nil }}
 
 // change takes a path, its text before and its text after, for each file.
 func change(t *testing.T, files ...string) *selection.Ledger {

@@ -30,6 +30,7 @@ type Server struct {
 	Name    string
 	Own     bool   // it is the project's, and not the user's
 	Project string // the top of the project that this copy serves; empty if one serves all
+	From    string // where that project's settings are, which for a worktree is elsewhere
 }
 
 // NeedsProject reports whether each project has its own copy.
@@ -48,7 +49,7 @@ func (s Server) texts() []string {
 // Owner is the name of its secrets in the vault. A project cannot borrow the user's by taking a name.
 func (s Server) Owner() string {
 	if s.Own {
-		return s.Name + " in " + s.Project
+		return s.Name + " in " + s.From
 	}
 	return s.Name
 }

@@ -32,6 +32,14 @@ type Worktree struct {
 	Branch string `json:"branch"`
 }
 
+// Around returns the top of the worktree of ours that a path is in, and the folder that holds them
+// all. It goes by the path alone, which whoever works there cannot change.
+func Around(path string) (top, main string, ours bool) {
+	main, within, ours := strings.Cut(filepath.ToSlash(path), "/"+Folder+"/")
+	name, _, _ := strings.Cut(within, "/")
+	return filepath.Join(main, Folder, name), filepath.FromSlash(main), ours && main != ""
+}
+
 // A Set is the worktrees of one repository.
 type Set struct {
 	Here *git.Repository // the work tree that it was opened from

@@ -32,8 +32,8 @@ type Selector struct {
 	Home string
 	// Shielded says whether an absolute slash path holds credentials.
 	Shielded func(path string) bool
-	// Trusts says whether the user trusts the project at a root.
-	Trusts func(root string) bool
+	// Settings returns the folder that holds the rules of the project at a root, or "" if it is not trusted.
+	Settings func(root string) (string, error)
 }
 
 // shield adds the built-in rules, which hold for a review even if the guard is off.
@@ -64,8 +64,13 @@ func (s Selector) Rule(root, folder, custom, file string) (rules.Rule, error) {
 // ownRules opens the project's only if it is trusted: they can hide any file from a review, and
 // tell the reviewer what to overlook.
 func (s Selector) ownRules(root, custom string, project func(string) ([]byte, error)) (*rules.Set, error) {
-	if s.Trusts(root) {
+	switch from, err := s.Settings(root); {
+	case err != nil:
+		return nil, err
+	case from == root:
 		return s.rules(root, custom, project)
+	case from != "":
+		return s.rules(from, custom, s.Disk(from).Read)
 	}
 	set, err := s.rules(root, custom, func(string) ([]byte, error) { return nil, fs.ErrNotExist })
 	for _, name := range rules.ProjectFiles {

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 func selector(t *testing.T) selection.Selector {
-	return selection.Selector{Home: t.TempDir(), Shielded: func(string) bool { return false }, Trusts: func(string) bool { return true }}
+	return selection.Selector{Home: t.TempDir(), Shielded: func(string) bool { return false }, Settings: func(root string) (string, error) { return root, nil }}
 }
 
 // want takes a line for each path: its status, and then its counts or why it is skipped.
