@@ -19,15 +19,7 @@ import (
 const Mark = "[secret removed]"
 
 // Redact returns text without its credentials, and with all of its line ends.
-func Redact(text string) string {
-	var b strings.Builder
-	from := 0
-	for _, found := range secret.Find(text) {
-		b.WriteString(text[from:found.Start] + Mark + strings.Repeat("\n", strings.Count(text[found.Start:found.End], "\n")))
-		from = found.End
-	}
-	return b.String() + text[from:]
-}
+func Redact(text string) string { return secret.Redact(text, Mark) }
 
 // Line returns text with nothing in it that a model or a terminal could take for the end
 // of a line, or obey.

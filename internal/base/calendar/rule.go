@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"outrigger/internal/base/shell"
 )
 
 const longestRule = 500
@@ -143,10 +145,10 @@ func (p *parser) read(word string) (err error) {
 	p.timing = word == "at" || p.timing && word == "and"
 	n, isNumber := number(word)
 	switch u := slices.Index([]string{"day", "week", "month", "year", "daily", "weekly", "monthly", "yearly"}, one); {
-	case among(word, "every each on the and in at"):
+	case shell.Among(word, "every each on the and in at"):
 	case word == "of":
 		p.count(everyDay, false)
-	case among(word, "from starting") && weekday(p.peek()) < 0:
+	case shell.Among(word, "from starting") && weekday(p.peek()) < 0:
 		if p.peek() == "on" || p.peek() == "from" {
 			p.take()
 		}
@@ -157,10 +159,10 @@ func (p *parser) read(word string) (err error) {
 	case word == "other":
 		if p.every = 2; weekday(p.peek()) >= 0 {
 			p.unit = weekly
-		} else if !among(p.peek(), "day week month year") {
+		} else if !shell.Among(p.peek(), "day week month year") {
 			return fmt.Errorf("%q is not understood", "other "+p.peek())
 		}
-	case isNumber && p.previous == "every" && among(p.peek(), "days weeks months years") && n <= 100:
+	case isNumber && p.previous == "every" && shell.Among(p.peek(), "days weeks months years") && n <= 100:
 		p.every = n
 	case isNumber && p.isAmount(word):
 		return fmt.Errorf("%q is not understood", strings.TrimSpace(p.previous+" "+word+" "+p.peek()))
@@ -183,9 +185,9 @@ func (p *parser) read(word string) (err error) {
 		return fmt.Errorf("it is unclear what the interval counts, so leave out %q", word)
 	case u >= 0:
 		p.unit, p.said = unit(u%4), true
-	case among(one, "quarter quarterly"):
+	case shell.Among(one, "quarter quarterly"):
 		p.quarters, p.said = true, true
-	case among(one, "weekday workday"), among(word, "business working") && strings.HasPrefix(p.take(), "day"):
+	case shell.Among(one, "weekday workday"), shell.Among(word, "business working") && strings.HasPrefix(p.take(), "day"):
 		p.count(workdays, true)
 	case one == "weekend" && p.ordinals == nil:
 		p.count(everyDay&^workdays, true)
@@ -197,12 +199,12 @@ func (p *parser) read(word string) (err error) {
 
 // isAmount reports whether a number is no day of the month, as in "last 3 days", "in 3 days" or "daily 9".
 func (p *parser) isAmount(word string) bool {
-	plural := among(p.peek(), "business working") || strings.HasSuffix(p.peek(), "days")
-	return isCardinal(word) && (plural || among(p.previous, "first last daily") || p.previous == "day" && p.said && p.unit == daily)
+	plural := shell.Among(p.peek(), "business working") || strings.HasSuffix(p.peek(), "days")
+	return isCardinal(word) && (plural || shell.Among(p.previous, "first last daily") || p.previous == "day" && p.said && p.unit == daily)
 }
 
 func isCardinal(word string) bool {
-	return isNumeral(word) || among(word, "one two three four five six")
+	return isNumeral(word) || shell.Among(word, "one two three four five six")
 }
 
 func isNumeral(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
@@ -218,7 +220,7 @@ func (p *parser) readName(word string) error {
 		}
 	}
 	first, last, isRange := strings.Cut(word, "-")
-	if among(p.peek(), "to through -") {
+	if shell.Among(p.peek(), "to through -") {
 		_, last = p.take(), p.take()
 	} else if !isRange {
 		last = first
@@ -247,7 +249,7 @@ func (p *parser) count(weekdays uint8, orEach bool) {
 }
 
 func (p *parser) readTime(word string) bool {
-	if among(p.peek(), "am pm") {
+	if shell.Among(p.peek(), "am pm") {
 		word += p.take()
 	}
 	layouts := []string{"15:04", "3:04pm", "3pm"}
@@ -264,8 +266,6 @@ func (p *parser) readTime(word string) bool {
 	}
 	return false
 }
-
-func among(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
 
 func number(word string) (int, bool) {
 	if i := slices.Index(strings.Fields("first second third fourth fifth one two three four five six"), word); i >= 0 {

@@ -58,12 +58,12 @@ func Find(text string) []Finding {
 	return merge(s.found)
 }
 
-// Redact returns text with a mark in place of each credential, and no way back.
+// Redact returns text with a mark in place of each credential, and no way back. Its lines keep their numbers.
 func Redact(text, mark string) string {
 	var b strings.Builder
 	from := 0
 	for _, found := range Find(text) {
-		b.WriteString(text[from:found.Start] + mark)
+		b.WriteString(text[from:found.Start] + mark + strings.Repeat("\n", strings.Count(text[found.Start:found.End], "\n")))
 		from = found.End
 	}
 	return b.String() + text[from:]

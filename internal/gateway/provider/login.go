@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -16,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
+	"outrigger/internal/base/callback"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/vault"
 )
@@ -96,11 +96,15 @@ func signedIn(t *oauth2.Token) vault.Credential {
 
 // browserFlow is OpenRouter's PKCE exchange, which yields an ordinary key.
 func (r *Registry) browserFlow(ctx context.Context, p *Provider, show func(page, code string)) (vault.Credential, error) {
-	verifier := oauth2.GenerateVerifier()
-	code, err := awaitCode(ctx, func(callback string) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return vault.Credential{}, err
+	}
+	verifier, path := oauth2.GenerateVerifier(), "/"+rand.Text()
+	granted, err := callback.Await(ctx, listener, func(visit *url.URL) bool { return visit.Path == path }, func() {
 		page := p.address(p.Preset.SignIn)
 		page.RawQuery = url.Values{
-			"callback_url":          {callback},
+			"callback_url":          {"http://" + listener.Addr().String() + path},
 			"code_challenge":        {oauth2.S256ChallengeFromVerifier(verifier)},
 			"code_challenge_method": {"S256"},
 		}.Encode()
@@ -109,7 +113,7 @@ func (r *Registry) browserFlow(ctx context.Context, p *Provider, show func(page,
 	if err != nil {
 		return vault.Credential{}, err
 	}
-	body, err := json.Marshal(map[string]string{"code": code, "code_verifier": verifier, "code_challenge_method": "S256"})
+	body, err := json.Marshal(map[string]string{"code": granted.Get("code"), "code_verifier": verifier, "code_challenge_method": "S256"})
 	if err != nil {
 		return vault.Credential{}, err
 	}
@@ -130,41 +134,4 @@ func (r *Registry) browserFlow(ctx context.Context, p *Provider, show func(page,
 	}
 	key, err := CleanKey(answer.Key)
 	return vault.Credential{ID: KeyID(key), Secret: key}, err
-}
-
-// awaitCode serves a loopback callback until the browser comes back to it. The
-// path is unguessable, so no other page can end the sign-in or plant a code.
-func awaitCode(ctx context.Context, listening func(callback string)) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	path, codes := "/"+rand.Text(), make(chan string, 1)
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+path, func(w http.ResponseWriter, req *http.Request) {
-		_, _ = io.WriteString(w, "You can close this page and return to Outrigger.\n")
-		select {
-		case codes <- req.URL.Query().Get("code"):
-		default:
-		}
-	})
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	defer func() {
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_ = server.Shutdown(grace) // lets the page above finish
-		_ = server.Close()
-	}()
-
-	listening("http://" + listener.Addr().String() + path)
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case code := <-codes:
-		if code == "" {
-			return "", errors.New("it was declined in the browser")
-		}
-		return code, nil
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
+	"outrigger/internal/base/callback"
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/vault"
 )
@@ -137,32 +138,10 @@ func awaitCode(ctx context.Context, listener net.Listener, page string, visit fu
 	if err != nil || asked.Scheme != "https" && (asked.Scheme != "http" || !config.Loopback(asked.Hostname())) {
 		return nil, errors.New("its sign-in page is not an https address")
 	}
-	answers := make(chan url.Values, 1)
-	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Query().Get("state") != asked.Query().Get("state") {
-			http.NotFound(w, r)
-			return
-		}
-		fmt.Fprintln(w, "Outrigger has the answer. You can close this page.")
-		select {
-		case answers <- r.URL.Query():
-		default:
-		}
-	})}
-	go server.Serve(listener) //nolint:errcheck // it ends when it is shut down
-	defer func() {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		_ = server.Shutdown(ctx) // a browser may hold a spare connection open
-	}()
-	visit(page)
-	select {
-	case <-ctx.Done():
-		return nil, errors.New("the browser did not come back")
-	case answer := <-answers:
-		if answer.Get("code") == "" {
-			return nil, fmt.Errorf("it was refused: %.100q", answer.Get("error"))
-		}
-		return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+	sameState := func(back *url.URL) bool { return back.Query().Get("state") == asked.Query().Get("state") }
+	answer, err := callback.Await(ctx, listener, sameState, func() { visit(page) })
+	if err != nil {
+		return nil, err
 	}
+	return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
 }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"outrigger/internal/base/shell"
 )
 
 // A build is a choice of Go's build tags. Files are linked for this machine where
@@ -13,29 +15,27 @@ import (
 type build struct {
 	system, arch string
 	noCgo        bool
-	tags         string // between spaces
+	tags         string // divided by spaces
 }
 
 const (
-	unixes  = " aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris "
-	systems = unixes + "js nacl plan9 wasip1 windows zos "
-	arches  = " 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm "
+	unixes  = "aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris"
+	systems = unixes + " js nacl plan9 wasip1 windows zos"
+	arches  = "386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm"
 )
 
 var hostBuild = build{system: runtime.GOOS, arch: runtime.GOARCH}
-
-func among(list, word string) bool { return strings.Contains(list, " "+word+" ") }
 
 func (b build) has(tag string) bool {
 	switch tag {
 	case b.system, b.arch, "gc":
 		return true
 	case "unix":
-		return among(unixes, b.system)
+		return shell.Among(b.system, unixes)
 	case "cgo":
 		return !b.noCgo
 	}
-	return strings.HasPrefix(tag, "go1.") || among(b.tags, tag) || among(" android:linux ios:darwin illumos:solaris ", b.system+":"+tag)
+	return strings.HasPrefix(tag, "go1.") || shell.Among(tag, b.tags) || shell.Among(b.system+":"+tag, "android:linux ios:darwin illumos:solaris")
 }
 
 // condition returns what a file's name and its //go:build line require, or nil.
@@ -54,7 +54,7 @@ func condition(u *Unit) constraint.Expr {
 	}
 	words := strings.Split(strings.TrimSuffix(stem(name), "_test"), "_")[1:]
 	for _, list := range []string{arches, systems} {
-		if last := len(words) - 1; last >= 0 && among(list, words[last]) {
+		if last := len(words) - 1; last >= 0 && shell.Among(words[last], list) {
 			require(words[last])
 			words = words[:last]
 		}
@@ -72,15 +72,15 @@ func buildFor(condition constraint.Expr) (build, bool) {
 		return hostBuild, true
 	}
 	tried := [3][]string{{hostBuild.system}, {hostBuild.arch}, {""}}
-	all := " "
+	all := ""
 	condition.Eval(func(tag string) bool { // it visits every tag
 		switch {
-		case among(systems, tag):
+		case shell.Among(tag, systems):
 			tried[0] = append(tried[0], tag)
-		case among(arches, tag):
+		case shell.Among(tag, arches):
 			tried[1] = append(tried[1], tag)
 		case tag != "ignore" && len(tried[2]) < 8:
-			tried[2], all = append(tried[2], " "+tag+" "), all+tag+" "
+			tried[2], all = append(tried[2], tag), all+" "+tag
 		}
 		return false
 	})
