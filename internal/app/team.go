@@ -1,9 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"outrigger/internal/agent/persona"
 	"outrigger/internal/agent/team"
@@ -73,6 +75,23 @@ func (l *Local) Roles(folder string) ([]persona.Persona, error) {
 		return err
 	})
 	return roles, err
+}
+
+// PlanTasks adds tasks to a project's board. Its notices are of those that are kept for a name that nobody has.
+func (l *Local) PlanTasks(ctx context.Context, folder, who string, drafts ...board.Draft) (ids []int, notices []string, err error) {
+	b, err := l.Board(folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	if ids, err = b.Plan(ctx, who, drafts...); err != nil || !slices.ContainsFunc(drafts, func(d board.Draft) bool { return d.For != "" }) {
+		return ids, nil, err
+	}
+	roles, rolesErr := l.Roles(folder)
+	members, membersErr := b.Members(ctx)
+	if err := cmp.Or(rolesErr, membersErr); err != nil { // the tasks are there all the same
+		return ids, []string{"It is not known whom the tasks are for: " + err.Error()}, nil
+	}
+	return ids, team.Strangers(drafts, roles, members), nil
 }
 
 // User is who acts on a board from a command or the console.

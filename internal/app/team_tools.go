@@ -69,8 +69,8 @@ func (l *Local) teamTool(ctx context.Context, caller tool.Caller, in teamInput) 
 	}
 	switch order := board.Order(in.Action); in.Action {
 	case "plan":
-		ids, err := b.Plan(ctx, agentOf(caller), in.Tasks...)
-		return fmt.Sprint("The tasks have the ids ", ids, ". Start members to have them done."), err
+		ids, notices, err := l.PlanTasks(ctx, caller.Folder, agentOf(caller), in.Tasks...)
+		return strings.Join(append(notices, fmt.Sprint("The tasks have the ids ", ids, ". Start members to have them done.")), "\n"), err
 	case string(board.Rerun), string(board.Cancel), string(board.Release):
 		t, err := b.Direct(ctx, agentOf(caller), order, in.ID, 0, "")
 		return t.Line(), err

@@ -17,6 +17,7 @@ import (
 	"outrigger/internal/base/hook"
 	"outrigger/internal/base/jsonfile"
 	"outrigger/internal/base/syntax"
+	"outrigger/internal/workspace/board"
 )
 
 // Where a project overrides roles. The first that exists counts.
@@ -69,10 +70,7 @@ func override(roles []persona.Persona, source string, text []byte) ([]persona.Pe
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, p := range roles {
-		names = append(names, p.Name)
-	}
+	names := namesOf(roles)
 	for n, r := range all {
 		name := strings.ToLower(strings.TrimSpace(cmp.Or(r.ID, r.Name)))
 		i := slices.Index(names, name)
@@ -96,6 +94,31 @@ func choices(name string, names []string) string {
 		return "did you mean " + meant + "?"
 	}
 	return "choose from " + strings.Join(names, ", ") + "."
+}
+
+// Strangers returns a sentence for each name that tasks are kept for, and no role or member has.
+func Strangers(drafts []board.Draft, roles []persona.Persona, members []board.Member) (notices []string) {
+	names, told := namesOf(roles), map[string]bool{"": true}
+	for _, m := range members {
+		names = append(names, m.Name)
+	}
+	for _, d := range drafts {
+		if name := strings.ToLower(strings.TrimSpace(d.For)); !told[name] && !slices.Contains(names, name) {
+			notice := fmt.Sprintf("No member or role is named %q yet, so its tasks wait for one.", name)
+			if meant := config.Suggest(name, names); meant != "" {
+				notice += " Did you mean " + meant + "?"
+			}
+			told[name], notices = true, append(notices, notice)
+		}
+	}
+	return notices
+}
+
+func namesOf(roles []persona.Persona) (names []string) {
+	for _, p := range roles {
+		names = append(names, p.Name)
+	}
+	return names
 }
 
 // parse takes the roles bare, or under "roles".

@@ -112,11 +112,10 @@ func (p *program) taskShowCommand() *cobra.Command {
 }
 
 func (c projectCall) plan(drafts ...board.Draft) error {
-	b, err := c.local.Board(c.folder)
-	if err != nil {
-		return err
+	ids, notices, err := c.local.PlanTasks(c.ctx, c.folder, app.User, drafts...)
+	for _, notice := range notices {
+		c.tell(notice)
 	}
-	ids, err := b.Plan(c.ctx, app.User, drafts...)
 	return c.say(map[string][]int{"ids": ids}, err, strings.Trim(fmt.Sprint(ids), "[]"))
 }
 

@@ -28,15 +28,18 @@ func (c *Console) teamPage() *page {
 		},
 		parts: map[string]view{"board": c.teamBoard, "ledger": c.taskLedger, "hire": c.hireForm, "worktrees": c.worktreeList},
 		actions: map[string]action{
-			"add": c.onBoard(func(r *http.Request, b *board.Board) error {
+			"add": c.inFolder(func(r *http.Request, folder string) (string, error) {
 				needs := strings.FieldsFunc(field(r, "needs"), func(c rune) bool { return strings.ContainsRune(", ，", c) })
-				_, err := b.Plan(r.Context(), app.User, board.Draft{Title: field(r, "title"), Detail: typed(r, "detail"), For: field(r, "for"), Needs: needs})
-				return err
+				_, notices, err := l.PlanTasks(r.Context(), folder, app.User, board.Draft{Title: field(r, "title"), Detail: typed(r, "detail"), For: field(r, "for"), Needs: needs})
+				return strings.Join(notices, " "), err
 			}),
-			"order": c.onBoard(func(r *http.Request, b *board.Board) error {
-				_, err := b.Direct(r.Context(), app.User, board.Order(field(r, "order")), number(r, "task"), number(r, "revision"), typed(r, "note"))
-				return err
-			}),
+			"order": func(r *http.Request) (string, error) {
+				b, _, err := c.board(r)
+				if err == nil {
+					_, err = b.Direct(r.Context(), app.User, board.Order(field(r, "order")), number(r, "task"), number(r, "revision"), typed(r, "note"))
+				}
+				return "", err
+			},
 			"start": c.inFolder(func(r *http.Request, folder string) (string, error) {
 				m := board.Member{Name: field(r, "member"), Role: field(r, "role"), Engine: field(r, "engine"), Model: field(r, "model")}
 				_, err := l.StartMember(r.Context(), app.Hire{Member: m, Caller: tool.Caller{Folder: folder}})
@@ -60,16 +63,6 @@ func (c *Console) teamPage() *page {
 				return l.ExitWorktree(r.Context(), folder, field(r, "member"), false)
 			}),
 		},
-	}
-}
-
-func (c *Console) onBoard(change func(*http.Request, *board.Board) error) action {
-	return func(r *http.Request) (string, error) {
-		b, _, err := c.board(r)
-		if err != nil {
-			return "", err
-		}
-		return "", change(r, b)
 	}
 }
 
