@@ -76,6 +76,9 @@ func (p *program) connect(ctx context.Context, h host.Host, f connectFlags, args
 	if f.print && c.Print != "" {
 		return p.print(map[string]string{"text": c.Print}, func(w io.Writer) { fmt.Fprintln(w, strings.TrimSuffix(c.Print, "\n")) })
 	}
+	if _, err := hostProgram(h); err != nil && len(c.Commands) > 0 && !f.print {
+		return err
+	}
 	plan, err := connect.NewPlan(request.Home, h.Command, &c)
 	if err != nil {
 		return err

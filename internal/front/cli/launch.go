@@ -48,9 +48,9 @@ func modelFlags(cmd *cobra.Command, choice *app.Choice, ownLogin *bool) {
 }
 
 func (p *program) launch(ctx context.Context, h host.Host, choice app.Choice, ownLogin bool, args []string) error {
-	path, err := exec.LookPath(h.Command)
+	path, err := hostProgram(h)
 	if err != nil {
-		return fmt.Errorf("%s is not on the PATH: install it with `%s`", h.Title, h.Install)
+		return err
 	}
 	request, err := p.hostRequest(ctx, h, choice, ownLogin)
 	if err != nil {
@@ -70,6 +70,14 @@ func (p *program) launch(ctx context.Context, h host.Host, choice app.Choice, ow
 	cmd := exec.Command(path, launch.Args...)
 	cmd.Env = launch.Environ(os.Environ())
 	return become(cmd)
+}
+
+func hostProgram(h host.Host) (string, error) {
+	path, err := exec.LookPath(h.Command)
+	if err != nil {
+		return "", fmt.Errorf("%s is not on the PATH: install it with `%s`", h.Title, h.Install)
+	}
+	return path, nil
 }
 
 // hostRequest gathers what a host is attached to.
