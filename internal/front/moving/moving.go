@@ -15,6 +15,7 @@ import (
 	"outrigger/internal/base/config"
 	"outrigger/internal/base/store"
 	"outrigger/internal/host/dsh/conflict"
+	"outrigger/internal/workspace/skill"
 )
 
 // Plugin is FreeCodeGo's package.
@@ -43,7 +44,7 @@ type Places struct {
 	Top           string
 }
 
-// Find makes the plan. Keys and files that are here already are left out.
+// Find makes the plan. What is here already is left out.
 func Find(at Places, settings *config.Settings) (p Plan, err error) {
 	if err := p.findKeys(at, settings); err != nil {
 		return p, err
@@ -52,12 +53,7 @@ func Find(at Places, settings *config.Settings) (p Plan, err error) {
 	if at.Project != nil {
 		err = errors.Join(err, p.findFiles(at.Project, at.Top, ".freecodego", filepath.Join(at.Top, config.ProjectFolder)))
 	}
-	for _, glob := range []string{"skills/*/SKILL.md", "freecodego/skills/*/SKILL.md", "freecodego/skills/*/*/SKILL.md"} {
-		found, _ := fs.Glob(os.DirFS(at.DshHome), glob) // the pattern is valid
-		for _, name := range found {
-			p.Skills = append(p.Skills, filepath.Join(at.DshHome, path.Dir(name)))
-		}
-	}
+	err = errors.Join(err, p.findSkills(at))
 	for _, name := range conflict.Names(at.DshHome) {
 		if conflict.Named(at.DshHome, name).Has(Plugin) {
 			p.Profiles = append(p.Profiles, name)
@@ -91,6 +87,29 @@ func (p *Plan) findFiles(from fs.FS, top, dir, to string) error {
 		p.Files = append(p.Files, f)
 	}
 	return nil
+}
+
+func (p *Plan) findSkills(at Places) error {
+	library := skill.Library{Home: at.Home}
+	lock, err := library.Lock()
+	installed := map[string]bool{}
+	for _, entry := range lock {
+		installed[entry.Source.Local] = true
+	}
+	for _, glob := range []string{"skills/*/SKILL.md", "freecodego/skills/*/SKILL.md", "freecodego/skills/*/*/SKILL.md"} {
+		found, _ := fs.Glob(os.DirFS(at.DshHome), glob) // the pattern is valid
+		for _, name := range found {
+			dir := filepath.Join(at.DshHome, path.Dir(name))
+			switch _, absent := os.Lstat(filepath.Join(library.Folder(), filepath.Base(dir))); {
+			case installed[dir]:
+			case absent == nil:
+				p.Notes = append(p.Notes, dir+" is not copied: you have another skill of that name.")
+			default:
+				p.Skills = append(p.Skills, dir)
+			}
+		}
+	}
+	return err
 }
 
 // Write saves the file.
