@@ -127,6 +127,9 @@ func TestTypedValuesTakeTheirSettingsType(t *testing.T) {
 		{"providers.p.trains", "true", true},
 		{"models.hide", "a/*, b/*", []string{"a/*", "b/*"}},
 		{"guard.read_only", "bazel query,make -n", []string{"bazel query", "make -n"}},
+		{"guard.read_only", "bazel query", []string{"bazel query"}},
+		{"guard.credentials", "vault.txt keys", nil},
+		{"engines.commands.mine", "agent --acp", nil},
 		{"models.hide", `["a b"]`, []any{"a b"}},
 		{"budget.daily", "1\nmask = 'all'", nil},
 	} {

@@ -114,7 +114,11 @@ func ParseValue(path []string, text string) (any, error) {
 	case isText(t):
 		return text, nil
 	case t.Kind() == reflect.Slice && isText(t.Elem()) && !strings.HasPrefix(strings.TrimSpace(text), "["):
-		return items(text, ","), nil
+		list := items(text, ",")
+		if words := strings.Fields(text); len(list) == 1 && len(words) > 1 && path[len(path)-1] != "read_only" { // whose items are commands
+			return nil, fmt.Errorf("%s: is a list: write %s, or [%q] for one item with spaces", written(path), strings.Join(words, ","), list[0])
+		}
+		return list, nil
 	}
 	value, err := readValue(text)
 	if err != nil {
