@@ -51,12 +51,13 @@ func TestTwoTabsAndAnEditorLoseNoChange(t *testing.T) {
 func TestAnotherServerInheritsNeitherKeysNorAnswers(t *testing.T) {
 	const keyed = "[providers.a]\nbase_url = 'http://me:hunter22@127.0.0.1:1/v1'\nkey_command = 'echo key-of-a'\n"
 	b := open(t, keyed, "[providers.b]\nbase_url = 'http://127.0.0.1:1/v1'\nprice = 'free'\nallowed = true",
-		"[servers.s]\nurl = 'http://127.0.0.1:1/mcp'\nheaders = {Authorization = 'Bearer ${secret:token}'}\noff = true")
+		"[providers.c]\nbase_url = 'https://127.0.0.1:1/v1'\nkey_command = 'echo key-of-c'", "[servers.s]\nurl = 'http://127.0.0.1:1/mcp'\nheaders = {Authorization = 'Bearer ${secret:token}'}\noff = true")
 	move := func(name, address string) reply {
 		return b.post("settings/set", "key", "providers."+name+".base_url", "value", address)
 	}
 	move("a", " http://127.0.0.1:2/v1").want(refused, "must not go to another server")
 	b.post("settings/set", "key", "servers.s.url", "value", "http://127.0.0.1:2/mcp").want(refused, "must not go to another server")
+	move("c", "http://127.0.0.1:1/v1").want(refused, "must not go to another server")
 	move("b", "http://127.0.0.1:2/v1").want(http.StatusOK)
 	if got := b.settings(); !strings.Contains(got, keyed) || strings.Contains(got, "price") || strings.Contains(got, "allowed") {
 		t.Errorf("the file is now %s", got)

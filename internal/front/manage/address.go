@@ -34,14 +34,14 @@ func ReaddressServer(name string, before config.Server, address string) error {
 	return nil
 }
 
-// elsewhere reports whether an address that there was gives way to one on another host or port.
+// elsewhere reports whether an address that there was gives way to one with another scheme, host or port.
 func elsewhere(from, to string) bool {
-	host := func(address string) string {
+	origin := func(address string) string {
 		u, err := url.Parse(strings.TrimSpace(strings.ReplaceAll(address, provider.Redacted, ""))) // as a password is shown
 		if err != nil {
 			return address
 		}
-		return u.Host
+		return u.Scheme + "://" + u.Host
 	}
-	return from != "" && !strings.EqualFold(host(from), host(to))
+	return from != "" && !strings.EqualFold(origin(from), origin(to))
 }
