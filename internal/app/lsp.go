@@ -129,7 +129,7 @@ func (l *Local) errorsAfterEdit(ctx context.Context, e *hook.Event) (d hook.Deci
 	}
 	questions := map[string]*lsp.Question{}
 	for _, path := range e.Call.Paths {
-		q, unfit := l.lspQuestion(tool.Caller{Folder: e.Folder, Env: e.Env}, path)
+		q, unfit := l.lspQuestion(e.Caller(), path)
 		if unfit != nil {
 			continue
 		}

@@ -24,11 +24,11 @@ func (s *Store) Note(ctx context.Context, c Info, kind, text string, most int) e
 // Notes returns a conversation's notes by kind, the oldest first.
 func (s *Store) Notes(ctx context.Context, id string) (map[string][]string, error) {
 	notes := map[string][]string{}
-	_, err := store.Rows(ctx, s.db, func(rows *sql.Rows) (kind string, err error) {
-		var text string
-		err = rows.Scan(&kind, &text)
+	err := store.Each(ctx, s.db, func(rows *sql.Rows) error {
+		var kind, text string
+		err := rows.Scan(&kind, &text)
 		notes[kind] = append(notes[kind], text)
-		return kind, err
+		return err
 	}, `SELECT kind, text FROM notes WHERE conversation = ? ORDER BY rowid`, id)
 	return notes, err
 }

@@ -63,11 +63,11 @@ func (s *Store) Tell(ctx context.Context, c Info, sections []Section, again bool
 // heldSections returns the digest of each section that was told. A removed one's is empty.
 func heldSections(ctx context.Context, tx *sql.Tx, id string) (map[string]string, error) {
 	held := map[string]string{}
-	_, err := store.Rows(ctx, tx, func(rows *sql.Rows) (name string, err error) {
-		var digest string
-		err = rows.Scan(&name, &digest)
+	err := store.Each(ctx, tx, func(rows *sql.Rows) error {
+		var name, digest string
+		err := rows.Scan(&name, &digest)
 		held[name] = digest
-		return name, err
+		return err
 	}, `SELECT name, digest FROM sections WHERE conversation = ?`, id)
 	return held, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"outrigger/internal/agent/aside"
 	"outrigger/internal/agent/review/selection"
+	"outrigger/internal/base/plural"
 )
 
 // A Severity says how much a finding matters.
@@ -177,13 +178,13 @@ func (r *Report) Status() string {
 // Message sums a report up in a sentence or two.
 func (r *Report) Message() string {
 	c, standing, withheld := r.Coverage(), len(r.Standing(Low)), len(r.Withheld())
-	found := count(standing, "finding")
+	found := plural.Of(standing, "finding")
 	if withheld > 0 {
 		found += fmt.Sprintf(", and %d withheld", withheld)
 	}
 	switch {
 	case c.Failed > 0:
-		return fmt.Sprintf("The review is incomplete: %d of %s could not be reviewed. So far: %s.", c.Failed, count(c.Reviewed+c.Failed, "file"), found)
+		return fmt.Sprintf("The review is incomplete: %d of %s could not be reviewed. So far: %s.", c.Failed, plural.Of(c.Reviewed+c.Failed, "file"), found)
 	case c.Reviewed+standing+withheld == 0:
 		return "There is nothing to review."
 	case standing+withheld == 0:
@@ -194,10 +195,3 @@ func (r *Report) Message() string {
 
 // Elapsed returns how long the review took.
 func (r *Report) Elapsed() time.Duration { return max(0, r.Ended.Sub(r.Started)).Round(time.Second) }
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
