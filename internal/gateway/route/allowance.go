@@ -134,7 +134,6 @@ func (a *allowance) count(key string, n int, at, now time.Time) {
 		m = &meter{measure: a.measure, scope: a.scope(key)}
 		a.owner.Meters = append(a.owner.Meters, m)
 	}
-	m.Most = a.most
 	if expires := a.expiry(at); expires.After(now) {
 		m.add(expires, n)
 	}
@@ -145,7 +144,6 @@ func (a *allowance) count(key string, n int, at, now time.Time) {
 type meter struct {
 	measure
 	scope
-	Most    int      `json:"most"`
 	Total   int      `json:"total"`   // of Buckets
 	Buckets []bucket `json:"buckets"` // soonest first
 }
@@ -153,6 +151,24 @@ type meter struct {
 type bucket struct {
 	Expires time.Time `json:"expires"`
 	Count   int       `json:"count"`
+}
+
+// most returns what the limits in force allow of a model's or a provider's meter. It is zero
+// if the limit that the meter counted for is gone.
+func (m *meter) most(limits []config.Limit, owner *record) int {
+	c := candidate{tier: freeTier, account: owner}
+	if owner.id.model != "" {
+		c.account, c.record = nil, owner
+	}
+	for _, l := range limits {
+		c.addLimit(l, nil)
+	}
+	for _, a := range c.allowances {
+		if a.owner == owner && a.meter(m.Key) == m {
+			return a.most
+		}
+	}
+	return 0
 }
 
 func (m *meter) used(now time.Time) int {

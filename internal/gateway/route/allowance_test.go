@@ -2,6 +2,7 @@ package route_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -27,6 +28,28 @@ func TestAnAllowanceIsLeftBeforeItsRefusal(t *testing.T) {
 		}
 		time.Sleep(e.RetryAfter)
 		w.succeeds(need("g"), "a/m")
+	})
+}
+
+func TestWhatIsLeftFollowsTheLimitsInForce(t *testing.T) {
+	const hourly, ofModel = `{requests = 1, per = "hour"}`, `{requests = 5, per = "hour", each_model = true, free_only = true}`
+	within(t, free("a", "limits = ["+hourly+","+ofModel+"]", "m"), func(t *testing.T, w *world) {
+		w.succeeds(need("a/m"), "a/m")
+		for limits, want := range map[string]string{
+			hourly + "," + ofModel:           "a 0/1; a/m 4/5; ",
+			`{requests = 9, per = "hour"}`:   "a 8/9; ",
+			ofModel:                          "a/m 4/5; ",
+			`{requests = 9, per = "minute"}`: "",
+		} {
+			w.configure(free("a", "limits = ["+limits+"]", "m"))
+			var got string
+			for _, a := range w.Status().Allowances {
+				got += fmt.Sprintf("%s %d/%d; ", a.Route, a.Left, a.Limit)
+			}
+			if got != want {
+				t.Errorf("under %s: got %q, want %q", limits, got, want)
+			}
+		}
 	})
 }
 

@@ -113,7 +113,7 @@ func (r *Router) Status() Status {
 	s := Status{Refusals: r.refusals, SpentToday: r.spending.all.today, SpentMonth: r.spending.all.month}
 	for _, rec := range r.records {
 		if p := snapshot.Provider(rec.id.provider); p != nil && p.Blocked == "" {
-			s.addRecord(rec, now)
+			s.addRecord(rec, p.Limits, now)
 		}
 	}
 	slices.SortStableFunc(s.Cooldowns, func(a, b Cooldown) int { return cmp.Compare(a.Route, b.Route) })
@@ -135,7 +135,7 @@ func (r *Router) Status() Status {
 	return s
 }
 
-func (s *Status) addRecord(rec *record, now time.Time) {
+func (s *Status) addRecord(rec *record, limits []config.Limit, now time.Time) {
 	rec.prune(now)
 	for _, cd := range rec.Cooldowns {
 		c := Cooldown{rec.id.String(), cd.Key, string(cd.Tier), string(cd.Cause), cd.Until}
@@ -147,9 +147,11 @@ func (s *Status) addRecord(rec *record, now time.Time) {
 		}
 	}
 	for _, m := range rec.Meters {
-		s.Allowances = append(s.Allowances, Allowance{
-			rec.id.String(), m.Key, unit(m.Tokens), brief(m.period()), m.Most, max(m.Most-m.Total, 0), m.Buckets[0].Expires,
-		})
+		if most := m.most(limits, rec); most > 0 {
+			s.Allowances = append(s.Allowances, Allowance{
+				rec.id.String(), m.Key, unit(m.Tokens), brief(m.period()), most, max(most-m.Total, 0), m.Buckets[0].Expires,
+			})
+		}
 	}
 	for _, g := range rec.Gauges {
 		s.Allowances = append(s.Allowances, Allowance{
