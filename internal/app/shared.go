@@ -28,7 +28,7 @@ func (a *App) openCommons() (route.Commons, error) {
 // that it returns is called.
 func (a *App) followCommons() (stop func() error) {
 	var failure error
-	return every(time.Second, func() {
+	follow := func() {
 		err := a.Router.Sync()
 		if err != nil && failure == nil {
 			a.Log.Error("the shared store is lost, and requests are refused", "error", err)
@@ -36,7 +36,9 @@ func (a *App) followCommons() (stop func() error) {
 			a.Log.Info("the shared store is back")
 		}
 		failure = err
-	})
+	}
+	follow() // so that a replica is never ready before it has reached the store
+	return every(time.Second, follow)
 }
 
 // StoreFailure returns why the shared store cannot be reached. It is nil if it can, or there is none.

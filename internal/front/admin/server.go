@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
 	"outrigger/internal/front/daemon"
@@ -20,7 +21,8 @@ type Status struct {
 	Version   string       `json:"version,omitzero"`
 	Update    string       `json:"update,omitzero"` // a newer version, as of the last check
 	URL       string       `json:"url,omitzero"`
-	Team      string       `json:"team_address,omitzero"` // where a shared gateway listens
+	Team      string       `json:"team_address,omitzero"`         // where a shared gateway listens
+	Store     string       `json:"shared_store_problem,omitzero"` // why the replicas' store cannot be reached
 	PID       int          `json:"pid,omitzero"`
 	Offline   bool         `json:"offline,omitzero"`
 	Log       string       `json:"log,omitzero"`
@@ -47,6 +49,9 @@ func (s *Service) Status(ctx context.Context) Status {
 	status.Team, status.Update = s.server.TeamAddress(), update.Available(s.app.Home, s.app.Version)
 	if state.Problem != nil {
 		status.Problem = s.app.Scrub(state.Problem.Error())
+	}
+	if err := s.app.StoreFailure(); err != nil {
+		status.Store = s.app.Scrub(fmt.Sprintf("every request is refused, since the shared store cannot be reached: %v", err))
 	}
 	if _, err := s.app.Router.Describe(ctx, status.Model); err != nil {
 		status.Unserved = err.Error()

@@ -74,6 +74,9 @@ func writeStatus(w io.Writer, s admin.Status, now time.Time) {
 	if s.Team != "" {
 		add("Team", "the models are shared at %s", s.Team)
 	}
+	if s.Store != "" {
+		add("Problem", "%s", s.Store)
+	}
 	if s.Update != "" {
 		add("Update", "%s is available: `outrigger update` installs it", s.Update)
 	}

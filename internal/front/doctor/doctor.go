@@ -140,6 +140,9 @@ func (x *examination) gateway(ctx context.Context) {
 		return
 	}
 	x.ok("server", "version %s at %s", status.Version, status.URL)
+	if status.Store != "" {
+		x.problem("shared store", status.Store, "start it, or correct the address that shared.store_env names and run `outrigger stop`")
+	}
 	for _, p := range providers {
 		switch check := "provider " + p.Name; {
 		case p.PlanLapsed:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -26,21 +27,24 @@ func must(t *testing.T, err error) {
 }
 
 // serve runs a shared gateway, for the tokens "of-ada" and, for metrics, "of-graphs".
-func serve(t *testing.T) (status admin.Status, own vault.Access) {
+func serve(t *testing.T, storeEnv string) (status admin.Status, own vault.Access) {
 	t.Helper()
 	home := t.TempDir()
 	must(t, os.WriteFile(config.Path(home), fmt.Appendf(nil, `
 listen = "127.0.0.1:0"
-shared = {listen = "127.0.0.1:0", drain = "0s"}
+shared = {listen = "127.0.0.1:0", drain = "0s", store_env = %q}
 providers.lab = {base_url = %q, price = "free"}
 people.ada = {token_sha256 = %q}
 people.graphs = {token_sha256 = %q, metrics = true}`,
-		scripted.Start(t, "big").URL, config.TokenDigest("of-ada"), config.TokenDigest("of-graphs")), 0o600))
+		storeEnv, scripted.Start(t, "big").URL, config.TokenDigest("of-ada"), config.TokenDigest("of-graphs")), 0o600))
 
+	store := httptest.NewServer(http.NotFoundHandler()) // which is no Valkey
+	t.Cleanup(store.Close)
+	env := map[string]string{"WRONG": "redis://" + store.Listener.Addr().String()}
 	ctx, stop := context.WithCancel(t.Context())
 	ready, done := make(chan string), make(chan error, 1)
 	go func() {
-		done <- server.Run(ctx, server.Options{Options: app.Options{Home: home, Offline: true}, Ready: func(url string) { ready <- url }})
+		done <- server.Run(ctx, server.Options{Options: app.Options{Home: home, Offline: true, Env: env}, Ready: func(url string) { ready <- url }})
 	}()
 	select {
 	case <-ready:
@@ -58,7 +62,7 @@ people.graphs = {token_sha256 = %q, metrics = true}`,
 }
 
 func TestEachTokenOpensOnlyItsOwnEndpoints(t *testing.T) {
-	status, own := serve(t)
+	status, own := serve(t, "")
 	team, loopback := "http://"+status.Team, status.URL
 	for _, c := range []struct {
 		method, url, token, origin string
@@ -97,5 +101,19 @@ func TestEachTokenOpensOnlyItsOwnEndpoints(t *testing.T) {
 		if err != nil || resp.StatusCode != c.want || !strings.Contains(string(body), c.holds) {
 			t.Errorf("%s %s with %q: got %d %s (%v), want %d %s", c.method, c.url, c.token, resp.StatusCode, body, err, c.want, c.holds)
 		}
+	}
+}
+
+func TestAReplicaThatNeverReachedItsStoreSaysSo(t *testing.T) {
+	status, _ := serve(t, "WRONG")
+	if !strings.Contains(status.Store, "shared store cannot be reached") {
+		t.Errorf("its status says %q", status.Store)
+	}
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+status.Team+"/readyz", nil)
+	must(t, err)
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	if must(t, response.Body.Close()); response.StatusCode != http.StatusServiceUnavailable {
+		t.Errorf("/readyz answers %s", response.Status)
 	}
 }
