@@ -52,8 +52,10 @@ func (p *program) reportProvider(ctx context.Context, name string) error {
 		p.notef("Saved. %s.", v.Blocked)
 	case v.Problem != "":
 		p.notef("Saved, but there was a problem %s\n`outrigger provider test %s` tries again.", v.Problem, name)
+	case v.Preset().NoChat && len(v.Preset().Models) == 0:
+		p.notef("%s is ready. `outrigger config set search.service %s` puts it to use.", v.Title, name)
 	case v.Preset().NoChat:
-		p.notef("%s is ready. Name it in the settings under [media], or as search.service.", v.Title)
+		p.notef("%s is ready. `outrigger media models` lists its models, and the settings that choose one.", v.Title)
 	default:
 		p.notef("%s is ready (models: %d, free: %d). `outrigger models --provider %s --all` lists them.",
 			v.Title, v.Models, v.FreeModels, name)

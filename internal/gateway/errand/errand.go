@@ -37,6 +37,7 @@ type Runner struct {
 // An Errand is one request.
 type Errand struct {
 	route.Need
+	Naming string // how to name a model for it, told if the name is unknown
 	// Once says whether a route must not get the request twice. After any failure
 	// but a plain refusal, no other route is tried either. It may be nil.
 	Once func(*catalog.Model) bool
@@ -61,6 +62,8 @@ func (r Runner) Run(ctx context.Context, e Errand, do func(context.Context, *Cal
 	})
 	if unsure && ctx.Err() == nil {
 		err = fmt.Errorf("%s failed (%s); %w", c.Model.Route(), r.Providers.Scrub(last.Error()), ErrUnsure)
+	} else if told, is := errors.AsType[*llm.Error](err); is && c == nil && told.Kind == llm.NotFound { // whose advice is for chat
+		err = llm.Errorf(llm.NotFound, "%q is not the name of one route or group: %s", e.Model, e.Naming)
 	}
 	return c, err
 }

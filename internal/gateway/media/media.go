@@ -141,8 +141,9 @@ func (s Studio) run(ctx context.Context, r Request, units int, do func(context.C
 		return nil, err
 	}
 	e := errand.Errand{
-		Need: route.Need{Model: r.Model, Conversation: r.Conversation, Units: max(units, 1)},
-		Once: func(m *catalog.Model) bool { return m.Class == catalog.Paid || r.Product == config.Video },
+		Need:   route.Need{Model: r.Model, Conversation: r.Conversation, Units: max(units, 1)},
+		Naming: "use one from `outrigger media models`, or any provider/model",
+		Once:   func(m *catalog.Model) bool { return m.Class == catalog.Paid || r.Product == config.Video },
 	}
 	return s.Run(ctx, e, func(ctx context.Context, c *errand.Call) error {
 		own := r

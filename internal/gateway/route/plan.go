@@ -121,7 +121,7 @@ func (r *Router) resolve(name string) (*lineup, *llm.Error) {
 	if lower == Auto || lower == AutoFast {
 		l := &lineup{name: lower, kind: KindAuto, candidates: r.ranked(lower)}
 		if len(l.candidates) == 0 {
-			return nil, llm.Errorf(llm.Denied, "%q has no free or local model to use: run `outrigger` to set one up, "+
+			return nil, llm.Errorf(llm.Denied, "%q has no free or local model to use: run `outrigger setup` to add one, "+
 				"or name a paid model from `outrigger models`", lower)
 		}
 		return l, nil

@@ -78,7 +78,8 @@ func (s Searcher) Find(ctx context.Context, q Query) (found Found, err error) {
 	} else {
 		need.Tokens, need.MaxOutput = assumedTokens, longestSummary
 	}
-	_, err = s.Run(ctx, errand.Errand{Need: need}, func(ctx context.Context, c *errand.Call) (err error) {
+	const naming = "set search.service to tavily, brave, searxng, a provider/model or a group"
+	_, err = s.Run(ctx, errand.Errand{Need: need, Naming: naming}, func(ctx context.Context, c *errand.Call) (err error) {
 		found, err = ask(ctx, c, q)
 		found.Route = c.Model.Route()
 		return err
