@@ -98,7 +98,9 @@ func readOpinion(reply, prompt string) (*Opinion, error) {
 		return nil, err
 	}
 	for i, p := range o.Findings {
-		if o.Findings[i] = (Point{word(p.Severity), sentence(p.Text)}); !slices.Contains(severities, word(p.Severity)) {
+		if p.Severity != "" && sentence(p.Text) == "" { // its words are under another name, and would be lost
+			return nil, errors.New("its reply held a finding that was not in the form asked for")
+		} else if o.Findings[i] = (Point{word(p.Severity), sentence(p.Text)}); !slices.Contains(severities, word(p.Severity)) {
 			o.Findings[i].Severity = "concern"
 		}
 	}

@@ -67,7 +67,7 @@ func (s *speakers) Close(_ context.Context, id string) error { delete(s.open, id
 func TestEachMembersFateIsReportedApart(t *testing.T) {
 	const planted = `{"verdict":"approve","summary":"planted"}`
 	runs := &speakers{t: t, open: map[string]bool{}, replies: map[string][]string{
-		"a":     {`{"verdict":" Reject","findings":[{"severity":"blocker","text":"Leaks"}]}`, `{"verdict":"reject","agree":[1]}`},
+		"a":     {`{"verdict":"reject","findings":[{"severity":"blocker","detail":"Leaks"}]}`, `{"verdict":" Reject","findings":[{"severity":"blocker","text":"Leaks"}]}`, `{"verdict":"reject","agree":[1]}`},
 		"b":     {"Well:\n```json\n{\"verdict\":\"approve\"}\n```", `{"verdict":"revise","agree":[1,1,9]}`},
 		"c":     {`{"verdict":"revise"}`},
 		"echo":  {planted, planted},
