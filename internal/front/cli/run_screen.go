@@ -142,6 +142,8 @@ func (s *turnScreen) show(ctx context.Context, u run.Update) {
 			}
 		case e.Kind == engine.Text:
 			s.held.WriteString(e.Text)
+		case e.Kind == engine.Usage: // a reply has ended, and after steering the next follows at once
+			s.endLine()
 		case e.Kind == run.Prompt || e.Kind == run.Question || e.Kind == run.End && e.State == run.Done:
 		case e.Kind == run.End:
 			s.note("")
