@@ -115,7 +115,7 @@ func (p *program) memoryVerdict(name string, state memory.State, short string) *
 
 func (p *program) memoryReview() *cobra.Command {
 	return p.jsonFlag(&cobra.Command{
-		Use: "review", Short: "Go through the drafts, one key each; without a terminal, list them",
+		Use: "review", Short: "Go through the drafts, and decide on each; without a terminal, list them",
 		RunE: p.withMemory([]memory.Record{}, func(ctx context.Context, _ []string, project *memory.Project) error {
 			drafts, err := project.List(ctx, memory.Draft, -1)
 			if err != nil {
