@@ -17,7 +17,7 @@ type wrapper struct {
 }
 
 var wrappers = []wrapper{
-	{programs: "sudo doas", valued: "-u -g -h -p -C -D -R -T -U --user --group --chdir", dir: "-D --chdir"},
+	{programs: "sudo doas pkexec run0", valued: "-u -g -h -p -C -D -R -T -U --user --group --chdir", dir: "-D --chdir"},
 	{programs: "env", valued: "-u -C -S --unset --chdir --split-string", dir: "-C --chdir"},
 	{programs: "command builtin nohup setsid busybox noglob caffeinate"},
 	{programs: "exec", valued: "-a"},
@@ -94,6 +94,8 @@ own:
 	switch inner.Words = words; {
 	case split != "" || c.Name == "watch":
 		inner.Words = []string{"sh", "-c", split + " " + strings.Join(words, " ")}
+	case len(words) == 0 && (Among(c.Name, "pkexec run0") || Among(c.Name, "sudo doas") && c.Has("-s -i --shell --login")):
+		inner.Words = []string{"sh"} // which runs its input
 	case c.Name == "xargs" && len(words) > 0:
 		names := strings.Fields(in.text)
 		if len(names) == 0 {
