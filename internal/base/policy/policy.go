@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"outrigger/internal/base/prose"
 	"outrigger/internal/base/shell"
 )
 
@@ -55,10 +56,7 @@ func (f *Finding) Tighten(other Finding) {
 // About returns f as said of c. A guess at a broken line is only asked about.
 func (f Finding) About(c *shell.Command) Finding {
 	const longest = 200
-	if f.Part = c.String(); len(f.Part) > longest {
-		f.Part = strings.ToValidUTF8(f.Part[:longest], "") + "…"
-	}
-	if f.Part = strings.ReplaceAll(f.Part, shell.Unknown, "…"); c.Guessed && f.Decision == Forbidden {
+	if f.Part = strings.ReplaceAll(prose.Clip(c.String(), longest), shell.Unknown, "…"); c.Guessed && f.Decision == Forbidden {
 		f.Decision, f.Why = Prompt, "This command could not be understood. "+f.Why
 	}
 	return f

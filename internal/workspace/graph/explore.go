@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"outrigger/internal/base/llm"
+	"outrigger/internal/base/prose"
 	"outrigger/internal/base/syntax"
 )
 
@@ -135,10 +136,7 @@ func (r *reader) lines(s Symbol) (lines []string) {
 		if number++; number > s.End {
 			break
 		} else if number >= s.Start {
-			if line = strings.TrimRight(line, "\r\n"); len(line) > longest {
-				line = strings.ToValidUTF8(line[:longest], "") + "…"
-			}
-			lines = append(lines, line)
+			lines = append(lines, prose.Clip(strings.TrimRight(line, "\r\n"), longest))
 		}
 	}
 	return lines

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"outrigger/internal/base/prose"
 	"outrigger/internal/base/syntax"
 	"outrigger/internal/workspace/tree"
 )
@@ -61,11 +62,7 @@ func (s Symbol) listed() string { return s.Ref() + "  " + s.declaration() + "\n"
 
 func (s Symbol) mapped() string {
 	const longest = 110
-	text := s.declaration()
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return fmt.Sprintf("  %d %s\n", s.Line, text)
+	return fmt.Sprintf("  %d %s\n", s.Line, prose.Clip(s.declaration(), longest))
 }
 
 func (m Matches) String() string {
@@ -197,26 +194,19 @@ func (o Overview) String() string {
 	const few = 4
 	text := section("Modules", o.Modules, o.limit, func(m Module) string {
 		uses := joined(m.Uses[:min(few, len(m.Uses))], ", ", func(d Dependency) string { return d.Path })
-		return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s; uses %s", m.Path, counted(m.Files, "file"), counted(m.Symbols, "symbol"), uses), "; uses ")
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s; uses %s", m.Path, prose.Count(m.Files, "file"), prose.Count(m.Symbols, "symbol"), uses), "; uses ")
 	})
-	text += section("Hubs", o.Hubs, o.limit, func(h Hub) string { return fmt.Sprintf("%s, used by %s", h.Symbol, counted(h.Files, "file")) })
+	text += section("Hubs", o.Hubs, o.limit, func(h Hub) string { return fmt.Sprintf("%s, used by %s", h.Symbol, prose.Count(h.Files, "file")) })
 	text += section("Clusters", o.Clusters, o.limit, func(c Cluster) string {
-		return fmt.Sprintf("%s around %s, led by %s", counted(len(c.Files), "file"), c.Folder, strings.Join(c.Files[:min(few, len(c.Files))], ", "))
+		return fmt.Sprintf("%s around %s, led by %s", prose.Count(len(c.Files), "file"), c.Folder, strings.Join(c.Files[:min(few, len(c.Files))], ", "))
 	})
 	return cmp.Or(text, "The project has no source files.\n")
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func (s Status) String() string {
 	languages := joined(slices.Sorted(maps.Keys(s.Languages)), ", ", func(name string) string { return fmt.Sprint(name, " ", s.Languages[name]) })
-	return fmt.Sprintf("%s: %s (%s), %s, %s (%d guessed), %.1f MB\n", s.Root, counted(s.Files, "file"), cmp.Or(languages, "no source"),
-		counted(s.Symbols, "symbol"), counted(s.Edges, "edge"), s.Guessed, float64(s.Bytes)/1e6) +
+	return fmt.Sprintf("%s: %s (%s), %s, %s (%d guessed), %.1f MB\n", s.Root, prose.Count(s.Files, "file"), cmp.Or(languages, "no source"),
+		prose.Count(s.Symbols, "symbol"), prose.Count(s.Edges, "edge"), s.Guessed, float64(s.Bytes)/1e6) +
 		section("Skipped", s.Skipped, s.limit, func(skip tree.Skip) string { return skip.Path + ": " + skip.Reason }) +
 		section("Read in part, for syntax that did not parse", s.Broken, s.limit, itself)
 }

@@ -9,7 +9,7 @@ import (
 
 	"outrigger/internal/agent/aside"
 	"outrigger/internal/agent/review/selection"
-	"outrigger/internal/base/plural"
+	"outrigger/internal/base/prose"
 )
 
 // Formats are the renderings of a report.
@@ -69,7 +69,7 @@ func (r *Report) text() string {
 	c := r.Coverage()
 	fmt.Fprintln(&b, r.Message())
 	fmt.Fprintf(&b, "Coverage: %d changed = %d reviewed (%d reused) + %d failed + %d skipped\n", c.Changed, c.Reviewed, len(r.In(Reused)), c.Failed, c.Skipped)
-	fmt.Fprintf(&b, "%s of %s, on %s: %s, %d tokens in and %d out, %s\n", r.ID, r.Change, aside.Line(r.Model), plural.Of(r.Spent.Calls, "call"), r.Spent.Input, r.Spent.Output, r.Elapsed())
+	fmt.Fprintf(&b, "%s of %s, on %s: %s, %d tokens in and %d out, %s\n", r.ID, r.Change, aside.Line(r.Model), prose.Count(r.Spent.Calls, "call"), r.Spent.Input, r.Spent.Output, r.Elapsed())
 	return b.String()
 }
 

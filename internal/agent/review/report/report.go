@@ -12,7 +12,7 @@ import (
 
 	"outrigger/internal/agent/aside"
 	"outrigger/internal/agent/review/selection"
-	"outrigger/internal/base/plural"
+	"outrigger/internal/base/prose"
 )
 
 // A Severity says how much a finding matters.
@@ -178,13 +178,13 @@ func (r *Report) Status() string {
 // Message sums a report up in a sentence or two.
 func (r *Report) Message() string {
 	c, standing, withheld := r.Coverage(), len(r.Standing(Low)), len(r.Withheld())
-	found := plural.Of(standing, "finding")
+	found := prose.Count(standing, "finding")
 	if withheld > 0 {
 		found += fmt.Sprintf(", and %d withheld", withheld)
 	}
 	switch {
 	case c.Failed > 0:
-		return fmt.Sprintf("The review is incomplete: %d of %s could not be reviewed. So far: %s.", c.Failed, plural.Of(c.Reviewed+c.Failed, "file"), found)
+		return fmt.Sprintf("The review is incomplete: %d of %s could not be reviewed. So far: %s.", c.Failed, prose.Count(c.Reviewed+c.Failed, "file"), found)
 	case c.Reviewed+standing+withheld == 0:
 		return "There is nothing to review."
 	case standing+withheld == 0:
