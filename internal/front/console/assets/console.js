@@ -111,6 +111,19 @@ onHtmx("finally:request", (ctx) => {
   if (fields.length === 1) fields[0].ariaInvalid = refused ? "true" : null;
 });
 
+// A drawing that is too wide opens on the symbol that it is about.
+onHtmx("finally:request", (ctx) => {
+  const box = ctx.sourceElement.querySelector(".drawing [aria-current]");
+  const drawing = box?.closest(".drawing");
+  if (drawing) drawing.scrollLeft += middle(box) - middle(drawing);
+});
+
+/** @param {Element} element */
+function middle(element) {
+  const { left, right } = element.getBoundingClientRect();
+  return (left + right) / 2;
+}
+
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && target.matches("[data-instant]")) target.form?.requestSubmit();
 });
