@@ -652,7 +652,7 @@ func serverTools(v app.ServerView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var31 string
-			templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(redacted(ctx, opening(tool.Description)))
+			templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(opening(redacted(ctx, tool.Description)))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `servers.templ`, Line: 123, Col: 118}
 			}
