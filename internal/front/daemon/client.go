@@ -79,7 +79,8 @@ func Find(ctx context.Context, home string) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{home: home, address: r.Address, token: access.Person, http: direct}
-	if !c.verify(ctx) {
+	var ours bool
+	if c.Version, ours = c.verify(ctx); !ours {
 		return nil, ErrNotRunning
 	}
 	return c, nil
@@ -91,7 +92,7 @@ func (c *Client) Lasting() *Client {
 	lasting := *c
 	lasting.http = &http.Client{CheckRedirect: c.http.CheckRedirect, Transport: &http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			if !c.verify(ctx) {
+			if _, ours := c.verify(ctx); !ours {
 				return nil, ErrNotRunning
 			}
 			return new(net.Dialer).DialContext(ctx, network, address)
@@ -103,25 +104,24 @@ func (c *Client) Lasting() *Client {
 // URL returns the server's root, with no final slash.
 func (c *Client) URL() string { return "http://" + c.address }
 
-func (c *Client) verify(ctx context.Context) bool {
+func (c *Client) verify(ctx context.Context) (version string, ours bool) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	challenge := rand.Text()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL()+"/healthz?challenge="+challenge, nil)
 	if err != nil {
-		return false
+		return "", false
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return false
+		return "", false
 	}
 	defer resp.Body.Close()
 	var health Health
 	if json.UnmarshalRead(io.LimitReader(resp.Body, 4<<10), &health) != nil {
-		return false
+		return "", false
 	}
-	c.Version = health.Version
-	return hmac.Equal([]byte(health.Proof), []byte(Prove(c.token, c.address, challenge)))
+	return health.Version, hmac.Equal([]byte(health.Proof), []byte(Prove(c.token, c.address, challenge)))
 }
 
 // Call performs one of the admin package's operations. Either of in and out may
