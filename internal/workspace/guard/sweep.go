@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -83,7 +84,12 @@ func (g *Guard) survey(folders []string) []survey {
 	var readers sync.WaitGroup
 	for i, folder := range folders {
 		readers.Go(func() {
-			entries, _ := os.ReadDir(folder) // a search finds nothing there either
+			dir, err := os.Open(folder)
+			if err != nil {
+				return // a search finds nothing there either
+			}
+			defer dir.Close()             //nolint:errcheck // nothing was written
+			entries, _ := dir.ReadDir(-1) // unsorted, since few of them matter
 			found := survey{names: len(entries) + 1}
 			for _, entry := range entries {
 				if path := folder + entry.Name(); entry.IsDir() && !shell.Among(entry.Name(), notOurs) {
@@ -92,6 +98,8 @@ func (g *Guard) survey(folders []string) []survey {
 					found.credentials = append(found.credentials, path)
 				}
 			}
+			slices.Sort(found.folders)
+			slices.Sort(found.credentials)
 			all[i] = found
 		})
 	}

@@ -93,8 +93,10 @@ type Shield struct {
 // Covers reports whether a slash path is a credential file.
 func (s Shield) Covers(file string) bool {
 	file = strings.ToLower(file)
-	name, inHome := strings.CutPrefix(file, strings.ToLower(s.Home)+"/")
-	tokens := inHome && slices.Contains([]string{".npmrc", ".yarnrc.yml", ".m2/settings.xml", ".gradle/gradle.properties"}, name)
+	tokens := slices.ContainsFunc([]string{"/.npmrc", "/.yarnrc.yml", "/.m2/settings.xml", "/.gradle/gradle.properties"}, func(name string) bool {
+		folder, named := strings.CutSuffix(file, name)
+		return named && folder == strings.ToLower(s.Home)
+	})
 	return listed(s.Project, file) || (tokens || Credential(file) || listed(s.Also, file)) && !listed(s.Except, file)
 }
 
