@@ -52,32 +52,33 @@ type anchor struct{ a, b int }
 
 // anchors returns the most anchors that are in the same order in both texts.
 func anchors(a, b []string) (found []anchor) {
-	type tally struct{ inA, inB, place int32 }
-	tallies := make(map[string]tally, len(b))
+	last := make(map[string]int, len(b)) // a line's last place in b, counted from one
+	seen := make([]int, len(b)+1)        // by that place: how often a has the line, or over one if b repeats it
 	for j, line := range b {
-		tallies[line] = tally{inB: tallies[line].inB + 1, place: int32(j)}
-	}
-	for _, line := range a {
-		if t, ok := tallies[line]; ok {
-			t.inA++
-			tallies[line] = t
+		known := len(last)
+		if last[line] = j + 1; len(last) == known {
+			seen[j+1] = 2
 		}
+	}
+	places := make([]int, len(a))
+	for i, line := range a {
+		places[i] = last[line]
+		seen[places[i]]++
 	}
 	var all []anchor
 	var previous, ends []int // ends[n] is the anchor that ends the lowest run of n+1
-	for i, line := range a {
-		t := tallies[line]
-		if t.inA != 1 || t.inB != 1 {
+	for i, place := range places {
+		if place == 0 || seen[place] != 1 {
 			continue
 		}
-		n := sort.Search(len(ends), func(n int) bool { return all[ends[n]].b > int(t.place) })
+		n := sort.Search(len(ends), func(n int) bool { return all[ends[n]].b >= place })
 		if previous = append(previous, -1); n > 0 {
 			previous[len(all)] = ends[n-1]
 		}
 		if n == len(ends) {
 			ends = append(ends, 0)
 		}
-		ends[n], all = len(all), append(all, anchor{i, int(t.place)})
+		ends[n], all = len(all), append(all, anchor{i, place - 1})
 	}
 	if len(ends) > 0 {
 		for at := ends[len(ends)-1]; at >= 0; at = previous[at] {
