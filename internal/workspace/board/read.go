@@ -70,7 +70,7 @@ func dependants(tx *sql.Tx, of ...int) (map[int]bool, error) {
 	if err := tx.QueryRow(`SELECT group_concat(task), group_concat(need) FROM needs`).Scan(&needing, &needed); err != nil {
 		return nil, err
 	}
-	next, found := make(map[int][]int, len(needed)), map[int]bool{}
+	next, found := make([][]int, 1+slices.Max(slices.Concat(of, needing, needed))), make(map[int]bool, len(needing)) // ids are dense
 	for i, need := range needed {
 		next[need] = append(next[need], needing[i])
 	}
