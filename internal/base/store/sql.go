@@ -4,19 +4,43 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Update makes all of a change, or none of it.
 func Update(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, nil)
+	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
+	defer conn.Close() //nolint:errcheck // it only goes back to the pool
+	tx, err := begin(ctx, conn)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
 	if err := change(tx); err != nil {
-		_ = tx.Rollback() // it fails only if SQLite, or the context, has rolled back already
 		return err
 	}
 	return tx.Commit()
+}
+
+// begin waits for as long as others are committing. SQLite keeps no queue, so in a crowd of
+// writers one may lose every race for longer than it would wait for a lock that is stuck.
+func begin(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
+	for last := -1; ; {
+		tx, err := conn.BeginTx(ctx, nil)
+		if failure, is := errors.AsType[*sqlite.Error](err); !is || failure.Code() != sqlite3.SQLITE_BUSY {
+			return tx, err
+		}
+		var version int
+		if conn.QueryRowContext(ctx, "PRAGMA data_version").Scan(&version) != nil || version == last {
+			return nil, err
+		}
+		last = version
+	}
 }
 
 // A Querier is a database or a transaction.

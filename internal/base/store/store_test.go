@@ -138,3 +138,16 @@ func TestWriteFileKeepsASymbolicLinkAndLeavesNoLitter(t *testing.T) {
 		t.Errorf("the folder holds %v", entries)
 	}
 }
+
+func TestALockThatIsStuckIsGivenUp(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.db")
+	holder, waiter := mustOpen(t, path, first), mustOpen(t, path, first)
+	waiter.SetMaxOpenConns(1)
+	wantValue(t, waiter, "PRAGMA busy_timeout = 1", "1")
+	err := Update(t.Context(), holder, func(*sql.Tx) error {
+		return Update(t.Context(), waiter, func(*sql.Tx) error { return nil })
+	})
+	if err == nil || !strings.Contains(err.Error(), "locked") {
+		t.Errorf("got %v", err)
+	}
+}
